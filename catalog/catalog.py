@@ -1,0 +1,114 @@
+"""An opened catalog. Inside it an item is a row number; outside, the owner's id."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute
+
+from ..errors import CatalogError
+from ..llm.encoder import text_encoder
+from .database import Database
+from .folder import Manifest, read_manifest
+from .names import NameIndex
+from .schema import OFFERED, Record, Rows
+from .sql import checked_query, quote_name
+from .values import ValueIndex
+
+MOST_ROWS = 50
+EVENTS = "events.arrow"
+VALUE_VECTORS = "values.npy"
+
+
+class Catalog:
+    """Immutable, and safe to share between threads. It outlives a rebuild of its folder."""
+
+    def __init__(self, data: Path, manifest: Manifest) -> None:
+        self.data, self.manifest, self.schema = data, manifest, manifest.table
+        self.encoder = text_encoder(manifest.text_model)
+        try:
+            self.database = Database(data)
+            self.events = pa.ipc.open_file(pa.memory_map(str(data / EVENTS))).read_all()
+            vectors = np.load(data / VALUE_VECTORS, mmap_mode="r", allow_pickle=False)
+        except (OSError, ValueError, duckdb.Error) as error:
+            raise damaged(data, error) from error
+        self.names = NameIndex(self.database, self.schema.descriptive_titles)
+        self.values = ValueIndex(self.database, self.schema, vectors, self.encoder.encode)
+        self.offered = self.database.rows(
+            f"SELECT _row FROM stored.items WHERE _status = '{OFFERED}'"
+        )
+
+    @classmethod
+    def open(cls, folder: str | Path) -> "Catalog":
+        manifest = read_manifest(folder)
+        return cls(Path(folder).expanduser() / manifest.data, manifest)
+
+    @cached_property
+    def ids(self) -> np.ndarray:
+        return self.database.arrays("SELECT id FROM stored.items")[0]
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return {item: row for row, item in enumerate(self.ids.tolist())}
+
+    def rows_of(self, ids: Iterable[str]) -> Rows:
+        """Ids that the catalog does not have, as after a rebuild, are skipped."""
+        return np.array([self.row_of[item] for item in ids if item in self.row_of], np.int64)
+
+    def matching(self, where: str) -> Rows:
+        """The offered rows that pass a checked condition, on one variant if there are variants."""
+        rows = self.database.rows(f"SELECT _row FROM stored.offers AS items WHERE {where}")
+        return np.unique(rows) if self.schema.has_variants else np.sort(rows, kind="stable")
+
+    def numbers(self, column: str, where: str = "true") -> np.ndarray:
+        """A number or date column for every row, NaN where missing or where no variant passes."""
+        name = quote_name(column)
+        value = f"epoch({name})" if self.schema.by_name[column].kind == "date" else name
+        rows, values = self.database.arrays(
+            f"SELECT _row, min({value}) FROM stored.offers AS items "
+            f"WHERE {name} IS NOT NULL AND ({where}) GROUP BY _row"
+        )
+        numbers = np.full(len(self.ids), np.nan)
+        numbers[rows] = values
+        return numbers
+
+    def fetch(self, rows: Iterable[int], where: str = "true") -> list[Record]:
+        """Items in the order asked for. A price is that of the cheapest variant to pass `where`."""
+        rows = [int(row) for row in rows]
+        if not rows:
+            return []
+        wanted = f"_row IN ({', '.join(map(str, rows))})"
+        found = self.database.records(f"SELECT * FROM stored.items WHERE {wanted}")
+        records = {record.pop("_row"): record for record in found}
+        price = self.schema.with_role("price")
+        if price and price.per_variant and where != "true":
+            name = quote_name(price.name)
+            for cheapest in self.database.records(
+                f"SELECT _row, min({name}) AS {name} FROM stored.offers AS items "
+                f"WHERE {wanted} AND ({where}) GROUP BY _row"
+            ):
+                records[cheapest.pop("_row")] |= cheapest
+        for record in records.values():
+            if (status := record.pop("_status")) != OFFERED:
+                record["unavailable"] = status
+        return [{k: v for k, v in records[row].items() if v is not None} for row in rows]
+
+    def query(self, sql: str) -> list[Record]:
+        """Run untrusted SQL. At most `MOST_ROWS` rows come back."""
+        checked = checked_query(sql, self.schema)
+        return self.database.records(f"SELECT * FROM ({checked}) LIMIT {MOST_ROWS}")
+
+    def history(self, user: str) -> tuple[list[str], list[str]]:
+        """The ids that a user of the events liked, oldest first, and those that they rated low."""
+        own = self.events.filter(compute.field("user") == user)
+        rows, liked = own["row"].to_numpy(), own["liked"].to_numpy()
+        return self.ids[rows[liked]].tolist(), self.ids[rows[~liked]].tolist()
+
+
+def damaged(data: Path, error: Exception) -> CatalogError:
+    return CatalogError(
+        f"The catalog at {data.parent} is damaged ({str(error).splitlines()[0]}). Build it again."
+    )

@@ -1,0 +1,77 @@
+"""Typed conditions, which can be carried over, checked and dropped one by one."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..errors import QueryError
+from .schema import Schema
+from .sql import quote_name, quote_text
+from .words import UNSPACED
+
+Operator = Literal["is", "mentions", "<", "<=", "=", ">=", ">", "between"]
+
+
+class Clause(BaseModel):
+    """One test of one column. A missing value passes no test."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    column: str
+    op: Operator = Field(description="`is` tests a value of a category, list or boolean column")
+    value: bool | float | str
+    upper: float | str | None = Field(default=None, description="The other end of `between`")
+
+    def sql(self, schema: Schema) -> str:
+        column = schema.by_name.get(self.column)
+        if column is None and self.column not in ("id", "title"):
+            raise QueryError(f"The catalog has no column {self.column!r}.")
+        name = quote_name(self.column)
+        if self.op == "mentions":
+            return f"regexp_matches(strip_accents({name}::VARCHAR), {_pattern(str(self.value))})"
+        if self.op == "between":
+            return f"{name} BETWEEN {_literal(self.value)} AND {_literal(self.upper)}"
+        if column and column.kind == "list":
+            return f"list_contains({name}, {_literal(self.value)})"
+        return f"{name} {'=' if self.op == 'is' else self.op} {_literal(self.value)}"
+
+
+class Condition(BaseModel):
+    """Holds when any of its clauses does or, if negated, when none does."""
+
+    model_config = ConfigDict(frozen=True)
+
+    label: str = Field(description="The condition in words")
+    any_of: tuple[Clause, ...] = Field(min_length=1)
+    negated: bool = False
+    lasting: bool = Field(default=False, description="It outlives a change of subject")
+
+    @property
+    def columns(self) -> set[str]:
+        return {clause.column for clause in self.any_of}
+
+    @property
+    def is_bound(self) -> bool:
+        return self.any_of[0].op not in ("is", "mentions")
+
+    def sql(self, schema: Schema) -> str:
+        either = " OR ".join(clause.sql(schema) for clause in self.any_of)
+        return f"NOT coalesce({either}, false)" if self.negated else f"({either})"
+
+
+def where_sql(conditions: Iterable[Condition], schema: Schema) -> str:
+    return " AND ".join(condition.sql(schema) for condition in conditions) or "true"
+
+
+def _literal(value: bool | float | str | None) -> str:
+    return quote_text(value) if isinstance(value, str) else "NULL" if value is None else repr(value)
+
+
+def _pattern(phrase: str) -> str:
+    """Matches the phrase as whole words, in the singular or plural, spaced or not."""
+    words = [re.sub(r"(?<=\w\w[^s])s$", "", word) for word in re.findall(r"\w+", phrase.lower())]
+    pattern = r"[\s'’-]*".join(f"{word}(?:'?e?s)?" for word in words)
+    edge = "" if re.search(f"[{UNSPACED}]", phrase) else r"(?:^|$|[^\pL\pN])"
+    return f"strip_accents({quote_text(f'(?i){edge}{pattern}{edge}')})"

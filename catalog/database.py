@@ -1,0 +1,74 @@
+"""A read-only DuckDB connection that is cut off from files, the network and its settings."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from ..errors import QueryError
+from .schema import Record, Rows
+
+DATABASE = "catalog.duckdb"
+SECONDS = 5.0
+_LOCKED: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "memory_limit": "1GB",
+    "temp_directory": "",
+    "enable_external_access": False,
+    "lock_configuration": True,
+}
+
+
+class Database:
+    def __init__(self, folder: Path) -> None:
+        self._connection = duckdb.connect(folder / DATABASE, read_only=True, config=_LOCKED)
+
+    def tuples(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        with self._cursor() as cursor:
+            return cursor.execute(sql, parameters).fetchall()
+
+    def records(self, sql: str) -> list[Record]:
+        """Rows as JSON holds them."""
+        with self._cursor() as cursor:
+            rows = cursor.execute(sql).fetchall()
+            names = [column[0] for column in cursor.description]
+        return [dict(zip(names, map(_plain, row), strict=True)) for row in rows]
+
+    def arrays(self, sql: str) -> list[Any]:
+        with self._cursor() as cursor:
+            return list(cursor.execute(sql).fetchnumpy().values())
+
+    def rows(self, sql: str) -> Rows:
+        return self.arrays(sql)[0].astype(np.int64, copy=False)
+
+    @contextmanager
+    def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        # A cursor for each query lets conversations in other threads share the connection.
+        with self._connection.cursor() as cursor:
+            timer = threading.Timer(SECONDS, cursor.interrupt)
+            timer.start()
+            try:
+                yield cursor
+            except duckdb.InterruptException as error:
+                raise QueryError(f"The SQL ran past its limit of {SECONDS:g} seconds.") from error
+            except duckdb.Error as error:
+                raise QueryError(f"The SQL failed: {str(error).splitlines()[0]}") from error
+            finally:
+                timer.cancel()
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, float):
+        return None if not np.isfinite(value) else int(value) if value.is_integer() else value
+    if isinstance(value, list):
+        return [_plain(part) for part in value]
+    if value is None or isinstance(value, str | int):
+        return value
+    return value.isoformat() if isinstance(value, date) else str(value)

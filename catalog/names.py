@@ -1,0 +1,180 @@
+"""Links names as people type them to items, or to nothing."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from .database import Database
+from .words import Span, spans_of, words_of
+
+_ARTICLES = "the|a|an|le|la|les|l'|el|los|las|il|der|die|das"
+_TRAILING_ARTICLE = re.compile(rf"^([^:(]+), ({_ARTICLES})(?=$|:| \()", re.IGNORECASE)
+_LEADING_ARTICLES = frozenset(_ARTICLES.split("|")) - {"die", "l'"}
+_YEAR = re.compile(r"(?<=\S)\s*[(\[（]((?:18|19|20)\d\d)(?:[-–]\d{0,4})?[)\]）]\s*$")
+_BARE_YEAR = re.compile(r"(?<=\S),?\s+(?:from |of )?((?:18|19|20)\d\d)$")
+_NUMERALS = {
+    word: str(number)
+    for words in (
+        "ii iii iv v vi vii viii ix x xi xii",
+        "two three four five six seven eight nine ten",
+    )
+    for number, word in enumerate(words.split(), 2)
+} | {"one": "1", "volume": "vol", "versus": "vs", "doctor": "dr", "mister": "mr"}
+_LONGEST_NAME = 300
+
+
+class Spelling(NamedTuple):
+    """One way to name an item. Rank 0 is a whole title, and 1 a part of one."""
+
+    key: str
+    words: str
+    rank: int
+
+
+class Mention(NamedTuple):
+    span: Span
+    row: int
+    known: int
+
+
+def spoken_title(title: str) -> str:
+    """The title as one says it.
+
+    >>> spoken_title("Big Sleep, The (1946)")
+    'The Big Sleep'
+    """
+    bare = _YEAR.sub("", title)
+    if bare != title:
+        bare = re.sub(r"(\s\([^()]*\))+$", "", bare)
+    return _TRAILING_ARTICLE.sub(
+        lambda m: f"{m[2]}{'' if m[2][-1] == chr(39) else ' '}{m[1]}", bare
+    )
+
+
+def _name_words(words: Iterable[str]) -> list[str]:
+    plain = [_NUMERALS.get(word, word) for word in words]
+    return plain[1:] if len(plain) > 1 and plain[0] in _LEADING_ARTICLES else plain
+
+
+def spellings(title: str, other_titles: Iterable[str] = ()) -> Iterator[Spelling]:
+    bare = _YEAR.sub("", title[:_LONGEST_NAME])
+    main = re.sub(r"\s*[(（][^()（）]*[)）]", "", bare) or bare
+    bracketed = re.findall(r"\((?:a\.k\.a\. )?([^()]+)\)", bare) if bare != title else []
+    pieces = re.split(r"\s*[:：]\s*|\s[-–—]\s", main)
+    names = [(name, 0) for name in (main, bare, *bracketed, *other_titles)]
+    names += [(piece, 1) for piece in pieces if len(pieces) > 1]
+    seen = {""}
+    for name, rank in names:
+        words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", name)))
+        key = "".join(words) or name.strip()
+        if key not in seen:
+            seen.add(key)
+            yield Spelling(key, " ".join(words), rank)
+
+
+class NameIndex:
+    def __init__(self, database: Database, descriptive_titles: bool) -> None:
+        self._database = database
+        self._descriptive_titles = descriptive_titles
+
+    def link(self, name: str, recent: Sequence[int] = ()) -> int | None:
+        """The row that a name means, or None. Ties go to `recent` rows, then to the best known."""
+        name = name.strip()[:_LONGEST_NAME]
+        dated = _YEAR.search(name) or _BARE_YEAR.search(name)
+        readings = [(name, None)] + ([(name[: dated.start()], int(dated[1]))] if dated else [])
+        for find in (self._exact, self._among_recent, self._misspelt, self._partial):
+            for text, year in readings:
+                words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", text))) or [text]
+                if (row := self._choose(find(words, recent), year, recent)) is not None:
+                    return row
+        return None
+
+    def mentions(self, text: str) -> list[Mention]:
+        """Every run of words that is a whole title, longest first. Most short ones are chance."""
+        spans = [(span, "".join(_name_words(span.words))) for span in spans_of(text, 8)]
+        found = self._database.tuples(
+            "SELECT key, arg_max(_row, known), max(known) FROM stored.names "
+            "WHERE rank = 0 AND key IN (SELECT unnest(?)) GROUP BY key",
+            [list({key for _, key in spans}) or [""]],
+        )
+        rows = {key: entry for key, *entry in found}
+        return [Mention(span, *rows[key]) for span, key in spans if key in rows]
+
+    def _choose(
+        self, found: list[tuple[int, int, int, int | None]], year: int | None, recent: Sequence[int]
+    ) -> int | None:
+        if year:
+            # Sources disagree by a year on when something came out.
+            found = [e for e in found if e[3] == year] or [
+                e for e in found if e[3] is None or abs(e[3] - year) == 1
+            ]
+        best = min(found, key=lambda e: (e[0] not in recent, e[1], -e[2], e[0]), default=None)
+        return best[0] if best else None
+
+    def _where(self, condition: str, *parameters: object) -> list[tuple]:
+        return self._database.tuples(
+            f"SELECT _row, rank, known, year FROM stored.names WHERE {condition} "
+            "ORDER BY rank, known DESC, _row LIMIT 200",
+            parameters,
+        )
+
+    def _with_key(self, key: str) -> list[tuple]:
+        return self._where("size = ? AND key = ?", len(key), key)
+
+    def _exact(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+        return self._with_key("".join(words))
+
+    def _with_words(self, words: list[str], also: str = "true") -> list[tuple]:
+        each = " AND ".join(["contains(' ' || words || ' ', ?)"] * len(words))
+        quick = max(words, key=len)
+        return self._where(
+            f"{also} AND contains(words, ?) AND {each}", quick, *(f" {w} " for w in words)
+        )
+
+    def _among_recent(self, words: list[str], recent: Sequence[int]) -> list[tuple]:
+        if not recent:
+            return []
+        return self._with_words(words, f"_row IN ({', '.join(str(int(row)) for row in recent)})")
+
+    def _partial(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+        """A name that starts a title. Long titles are also known by some of their words."""
+        if len(words) < 2:
+            return []
+        starting = self._where("starts_with(words, ?)", " ".join(words) + " ")
+        if starting or len(words) < (2 if self._descriptive_titles else 3):
+            return starting
+        if self._descriptive_titles:
+            return self._with_words(words)
+        return self._where("contains(' ' || words || ' ', ?)", f" {' '.join(words)} ")
+
+    def _misspelt(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+        key = "".join(words)
+        slips = 2 if len(key) >= 14 else 1
+        keys, sizes = self._keys
+        start, stop = np.searchsorted(sizes, [len(key) - slips, len(key) + slips + 1])
+        near = process.extract(
+            key, keys[start:stop], scorer=OSA.distance, score_cutoff=slips, limit=20
+        )
+        near = [(other, distance) for other, distance, _ in near if is_typo(key, other)]
+        closest = [other for other, distance in near if distance == near[0][1]]
+        return [entry for other in closest for entry in self._with_key(other)]
+
+    @cached_property
+    def _keys(self) -> tuple[list[str], np.ndarray]:
+        keys, sizes = self._database.arrays("SELECT key, size FROM stored.names")
+        return keys.tolist(), sizes
+
+
+def is_typo(typed: str, meant: str) -> bool:
+    """Whether two close keys differ by a slip. In a short word, most edits make another word."""
+    if len(typed) < 4 or re.findall(r"\d+", typed) != re.findall(r"\d+", meant):
+        return False
+    if sorted(typed) == sorted(meant) or len(typed) >= 8:
+        return True
+    same_ends = typed[0] == meant[0] and typed[-1] == meant[-1]
+    return same_ends and max(len(typed), len(meant)) >= (7 if len(typed) == len(meant) else 5)

@@ -1,0 +1,182 @@
+"""Reads who liked, bought or played what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import InputError
+from ..schema import Report, Rows
+from ..settings import Settings
+from . import headers
+from .cells import Cell, as_string, each, to_boolean
+from .columns import sample_of, share
+from .dates import could_be_date, looks_like_date, read_dates
+from .files import Source, read_table
+from .identity import id_of
+from .items import Items
+from .numbers import read_numbers, written
+from .table import Table
+
+LIKE_SHARE_OF_SCALE = 0.7
+
+
+@dataclass
+class Events:
+    """Parallel arrays, oldest first."""
+
+    users: NDArray[np.object_]
+    rows: Rows
+    liked: NDArray[np.bool_]
+
+    @classmethod
+    def none(cls) -> "Events":
+        return cls(np.empty(0, object), np.empty(0, np.int64), np.empty(0, bool))
+
+
+def read_events(source: Source, items: Items, report: Report) -> Events:
+    """Also records in `items.settings` which columns were used."""
+    table = read_table(source, "events", items.settings, report)
+    if not len(table):
+        return Events.none()
+    settings = items.settings
+    item, row_of = _item_column(table, items, settings)
+    user = _column(table, settings.event_user, "--event-user", headers.USER, [item])
+    rating = _column(table, settings.event_rating, "--event-rating", headers.RATING, [item, user])
+    time = _column(
+        table, settings.event_time, "--event-time", _holds_times(table), [item, user, rating]
+    )
+    user = user or _only_column_left(table, [item, rating, time])
+
+    rows = np.array([row_of(cell) for cell in table.columns[item]], np.int64)
+    users = np.array([id_of(cell) for cell in table.columns[user]], object)
+    anonymous = np.array([name is None for name in users])
+    liked, like_from = _likes(table, rating, settings, report)
+    order = _oldest_first(table, time, settings, report)
+    kept = order[((rows >= 0) & ~anonymous)[order]]
+
+    report.leave_out("events: items that are not in the catalog", int((rows < 0).sum()))
+    report.leave_out("events: rows without a user", int((anonymous & (rows >= 0)).sum()))
+    report.events, report.likes = len(kept), int(liked[kept].sum())
+    report.users = len(set(users[kept]))
+    report.notes.append(f"In the events, {user!r} is the user and {item!r} the item.")
+    items.settings = settings.updated(
+        event_user=user, event_item=item, event_time=time, event_rating=rating, like_from=like_from
+    )
+    return Events(users[kept], rows[kept], liked[kept])
+
+
+def _column(
+    table: Table,
+    given: str | None,
+    flag: str,
+    fits: Callable[[str], bool],
+    taken: list[str | None],
+) -> str | None:
+    if given:
+        return table.find(given, flag)
+    found = [header for header in table.columns if header not in taken and fits(header)]
+    filled = {header: len(table) - table.columns[header].count(None) for header in found}
+    return max(found, key=lambda header: (filled[header], headers.ID(header)), default=None)
+
+
+def _holds_times(table: Table) -> Callable[[str], bool]:
+    def fits(header: str) -> bool:
+        test = could_be_date if headers.DATE(header) else looks_like_date
+        return share(test, sample_of(table.columns[header])[:300]) > 0.8
+
+    return fits
+
+
+def _only_column_left(table: Table, taken: list[str | None]) -> str:
+    left = [
+        header for header in table.columns if header not in taken and not headers.AMOUNT(header)
+    ]
+    if len(left) != 1:
+        raise InputError(
+            f"Cannot tell which column of {table.name} is the user ({', '.join(table.columns)}). "
+            "Name it with --event-user."
+        )
+    return left[0]
+
+
+def _item_column(
+    table: Table, items: Items, settings: Settings
+) -> tuple[str, Callable[[Cell], int]]:
+    """The column that joins best, and the row of each of its cells, or -1."""
+    by_id = {item: row for row, item in enumerate(items.values["id"])}
+    by_code = {code: by_id[item] for code, item in items.codes.items()}
+    # Spreadsheets drop leading zeros from ids.
+    unpadded = {item.lstrip("0"): row for item, row in by_id.items() if item.isdigit()}
+    if len(unpadded) < sum(item.isdigit() for item in by_id):
+        unpadded = {}
+    known = unpadded | by_code | by_id
+
+    def row_of(cell: Cell) -> int:
+        return known.get(as_string(cell), -1)
+
+    if settings.event_item:
+        candidates = [table.find(settings.event_item, "--event-item")]
+    else:
+        # Small user numbers and ratings would join numeric ids by accident.
+        others = (headers.USER, headers.RATING, headers.AMOUNT, headers.DATE)
+        candidates = [h for h in table.columns if not any(meaning(h) for meaning in others)]
+        candidates = candidates or list(table.columns)
+    joins = {h: share(lambda cell: row_of(cell) >= 0, table.columns[h]) for h in candidates}
+    named = [h for h in candidates if headers.OWN_ID(h) and h.lower() != "id"]
+    chosen = max(joins, key=lambda header: joins[header] + 0.3 * (header in named))
+    if joins[chosen] < 0.5:
+        example = next(as_string(cell) for cell in table.columns[chosen] if row_of(cell) < 0)
+        raise InputError(
+            f"Only {joins[chosen]:.0%} of the events in {table.name} name an item of the catalog. "
+            f"The closest column, {chosen!r}, has {example[:40]!r}, and item ids look like "
+            f"{items.values['id'][0]!r}. Check the files, or name the columns with --event-item "
+            "and --id."
+        )
+    for rival in joins:
+        pairs = zip(table.columns[rival][:200], table.columns[chosen], strict=False)
+        agreeing = np.mean([row_of(one) == row_of(other) for one, other in pairs]) > 0.5
+        if chosen not in named and joins[rival] > joins[chosen] - 0.05 and not agreeing:
+            raise InputError(
+                f"Both {chosen!r} and {rival!r} of {table.name} match the item ids. Name the item "
+                "column with --event-item."
+            )
+    return chosen, row_of
+
+
+def _likes(
+    table: Table, rating: str | None, settings: Settings, report: Report
+) -> tuple[NDArray[np.bool_], float | None]:
+    """An event without a rating is a like. An amount, such as hours, is no rating."""
+    if rating is None:
+        return np.ones(len(table), bool), None
+    cells = table.columns[rating]
+    if share(written, sample_of(cells)) < 0.5:
+        read = each(to_boolean, cells)
+    else:
+        read, _ = read_numbers(
+            cells, table.place(rating), mark=settings.decimal, likely_mark=table.decimal_mark
+        )
+    ratings = np.array(read, float)
+    if np.isnan(ratings).all() and sample_of(cells):
+        raise InputError(
+            f"{table.place(rating)} holds no numbers. Name another with --event-rating."
+        )
+    highest = np.nanmax(ratings, initial=0)
+    scale = next((top for top in (1, 5, 10, 20, 100) if highest <= top), highest)
+    like_from = LIKE_SHARE_OF_SCALE * scale if settings.like_from is None else settings.like_from
+    report.notes.append(
+        f"A {rating!r} of {like_from:g} or more is a like. --like-from changes that."
+    )
+    return ~(ratings < like_from), round(float(like_from), 6)
+
+
+def _oldest_first(table: Table, time: str | None, settings: Settings, report: Report) -> Rows:
+    if time is None:
+        report.notes.append("The events have no times, so they are taken in file order.")
+        return np.arange(len(table))
+    moments = read_dates(table.columns[time], table.place(time), settings.date_order)
+    if unread := moments.count(None):
+        report.notes.append(f"{unread:,} events have no readable {time!r} and count as the oldest.")
+    return np.argsort(np.array(moments, "datetime64[ms]").astype(np.int64), kind="stable")

@@ -1,0 +1,86 @@
+"""What a column's header says about its purpose."""
+
+import re
+
+from ..words import header_words, sql_name
+
+
+class Meaning:
+    """A pattern over a header's words, which are joined by single spaces."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = re.compile(pattern)
+
+    def __call__(self, header: str) -> bool:
+        spellings = (" ".join(header_words(header)), sql_name(header).replace("_", " "))
+        return any(self._pattern.search(spelling) for spelling in spellings)
+
+
+_THING = r"(item|product|movie|film|game|app|book|wine|track|song|article|course|recipe|listing)"
+_PERSON = r"(user|customer|client|shopper|member|buyer|visitor|reviewer|account|session|kunden?)"
+
+OWN_ID = Meaning(rf"^({_THING} ?)?(id|编号)$")
+ID = Meaning(
+    r"\b(id|ids|sku|asin|isbn\d*|upc|ean|gtin|uuid|guid|barcode|slug|handle|mpn|ref)$"
+    rf"|^({_THING}|imdb|tmdb|region|winery|brand|category|rating|order) ?(id|no|number|code|key)$"
+    r"|^(code|key|no|artikelnummer)$|编号|货号"
+)
+OWN_TITLE = Meaning(
+    rf"^({_THING} ?)?(title|name)$|^(titel|titre|t[ií]tulo|nombre|nom|书名|名称|标题)$"
+)
+TITLE = Meaning(rf"(title|name)$|^{_THING}$|^(bezeichnung|artikel|produkt|label)|名称|品名|片名")
+OTHER_TITLE = Meaning(
+    r"^(original|alt\w*|english|other|local) ?(title|name)s?$|^(aka|alias(es)?|原名)$"
+)
+PRICE = Meaning(r"price|\b(preis|prix|precio|pre[cç]o|prezzo|msrp)\b|价格|定价|售价|单价")
+FORMER_PRICE = Meaning(r"\b(compare|was|old|original|list|regular|msrp|rrp)\b")
+SALE_PRICE = Meaning(r"^(sale|discount(ed)?|special|offer) ?price$")
+YEAR = Meaning(r"^((release|pub\w*) ?)?(year|jahr|ann[eé]e|a[nñ]o|年份)$")
+DATE = Meaning(
+    r"date|time ?stamp|\b(released?|published|time|datum|fecha|ts|when|day)\b| at$|日期|时间"
+)
+IMAGE = Meaning(r"image|\bimg|photo|picture|thumb|poster|cover|\bbild|图")
+LINK = Meaning(rf"^(({_THING}|store|shop|page|web) ?)?(url|link|permalink|website|page|链接)$")
+PROSE = Meaning(
+    r"descri|summary|synopsis|overview|\b(body|plot|about|details|review)\b|subtitle|简介"
+)
+MANY = Meaning(r"\b(tags?|genres?|categories|keywords|labels|colou?rs|sizes|features|cast)\b|标签")
+MAKER = Meaning(
+    r"brand|vendor|maker|manufacturer|author|publisher|developer|studio|director|artist|winery"
+    r"|translator|\b(cast|actors?|stars|series|marke)\b|作者|品牌|出版社"
+)
+VOTES = Meaning(
+    r"^(votes|popularity|(num|n|total) ?(of )?(votes|reviews|ratings))$"
+    r"|(vote|review|rating)s? ?count$"
+)
+IN_STOCK = Meaning(
+    r"^(is )?(in ?stock|available|availability|stock ?(status|level|qty|quantity)?|库存)$"
+    r"|^inventory( (qty|quantity|count|level))?$"
+)
+PUBLISHED = Meaning(r"^(is )?(published|active|visible|enabled|status)$")
+PRIVATE = Meaning(
+    r"(?<!shipping )(?<!delivery )\bcosts?\b|(unit|item|landed)cost|^cost(price|per)|\bcogs\b"
+    r"|margin|mark ?up|profit|supplier|wholesale|commission|confidential"
+    r"|\bprivate\b(?! (label|pool|bath))|\binternal\b(?! (storage|memory))|^internal(note|comment)"
+    r"|\b(purchase|purchasing|buy|buying|trade|dealer) ?(price|note)"
+    r"|\b(vendor|payment) (terms|price|contact|e ?mail|notes?)"
+    r"|\b(admin|staff|buyer|warehouse) (notes?|comments?)|^(notes?|comments?|memo|remarks?)$"
+    r"|einkauf|^ek\b|lieferant|\bmarge\b|\bcost[eo]\b|achat|proveedor"
+    r"|成本|进价|进货|毛利|利润|供应商|内部|备注"
+)
+BOOKKEEPING = Meaning(
+    r"\b(created|updated|modified|crawl\w*|scrap\w*|imported|synced|seo|meta|unnamed|checksum|etag)\b"
+    r"|^(index|row( number)?|position|column \d+)$"
+)
+
+USER = Meaning(rf"{_PERSON}|^(uid|e ?mail|usuario)|用户")
+RATING = Meaning(r"^(\w+ )?(rating|stars?|score|overall|liked?|bewertung|评分)$")
+AMOUNT = Meaning(
+    r"\b(hours|minutes|play ?time|plays|count|quantity|qty|amount|total|price|weight)\b"
+)
+
+
+def is_familiar(header: str) -> bool:
+    return len(header) < 30 and any(
+        meaning(header) for meaning in (ID, OWN_TITLE, PRICE, USER, RATING, MANY, PROSE, YEAR)
+    )

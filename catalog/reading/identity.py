@@ -1,0 +1,164 @@
+"""Which columns name an item, which rows are items, and which items are on offer."""
+
+import re
+from collections import Counter
+from pathlib import Path
+from statistics import mean
+
+from ...errors import InputError
+from ..schema import OFFERED, SOLD_OUT, UNPUBLISHED, Report
+from ..settings import Settings
+from ..words import header_words
+from . import headers
+from .cells import Cell, as_string, to_boolean, to_text, to_url
+from .columns import sample_of, share
+from .numbers import written
+from .shops import Variants, none_left
+from .table import Table
+
+# Narrower than for other cells: "Unknown" and "None" can be real titles.
+_PLACEHOLDERS = {"unknown", "nan", "NaN", "null", "NULL", "N/A", "n/a", "#N/A", "\\N"}
+
+
+def id_of(cell: Cell) -> str | None:
+    return None if cell is None or cell in _PLACEHOLDERS else as_string(cell)
+
+
+def title_of(cell: Cell) -> str | None:
+    return None if cell in _PLACEHOLDERS else to_text(cell)
+
+
+def plain_variants(table: Table, settings: Settings, report: Report) -> Variants:
+    """An ordinary table, as products that have one variant each."""
+    title = table.find(settings.title, "--title") if settings.title else _title(table, report)
+    key = table.find(settings.id, "--id") if settings.id else _id(table, title, report)
+    seen: set[str] = set()
+    kept: list[bool] = []
+    filled = [sum(map(bool, row)) for row in zip(*table.columns.values(), strict=True)]
+    for cell, name, count in zip(table.columns[key], table.columns[title], filled, strict=True):
+        item = id_of(cell)
+        if item is None:
+            reason = "rows without an id"
+        elif item in seen:
+            reason = "rows that repeat an earlier id"
+        elif name is None and (count == 1 or re.match(r"(?i)(grand )?(total|sum)\b", item)):
+            reason = "rows that are a note or a total"
+        else:
+            reason = None
+            seen.add(item)
+        kept.append(reason is None)
+        report.leave_out(f"items: {reason}", reason is not None)
+    if not seen:
+        raise InputError(f"No row of {table.name} has an id in {key!r}. Name the column with --id.")
+    table = table.only(kept)
+    return Variants(table, key, title, _statuses(table, report), _codes(table, key, title), set())
+
+
+def _uniqueness(cells: list[Cell]) -> float:
+    return len(set(cells) - {None}) / len(cells)
+
+
+def _title(table: Table, report: Report) -> str:
+    def likelihood(header: str) -> float:
+        sample = sample_of(table.columns[header])
+        if not sample or headers.PRIVATE(header) or share(to_url, sample) > 0.5:
+            return 0
+        named = 3 * headers.OWN_TITLE(header) + headers.TITLE(header)
+        if not named and (headers.ID(header) or share(written, sample) > 0.5):
+            return 0
+        unlikely = headers.MAKER(header) or headers.OTHER_TITLE(header) or headers.PROSE(header)
+        long = mean(len(as_string(cell)) for cell in sample) > 150
+        return 2 + named + 2 * _uniqueness(table.columns[header]) - unlikely - 0.9 * long
+
+    scores = {header: likelihood(header) for header in table.columns}
+    chosen = max(scores, key=lambda header: scores[header])
+    if not scores[chosen]:
+        known = ", ".join(table.columns)
+        raise InputError(f"No column of {table.name} holds titles ({known}). Name it with --title.")
+    if not headers.OWN_TITLE(chosen) or sum(map(headers.OWN_TITLE, scores)) > 1:
+        report.notes.append(f"Took {chosen!r} as the title. --title names another column.")
+    return chosen
+
+
+def _id(table: Table, title: str, report: Report) -> str:
+    def likelihood(header: str) -> float:
+        unique = _uniqueness(table.columns[header])
+        if headers.OWN_ID(header) and unique:
+            return 1 + 2 * unique
+        coded = headers.ID(header) or (header == first and _are_codes(table.columns[header]))
+        return 2 * unique + 0.1 * (header == first) if coded and unique > 0.8 else 0
+
+    first = next(iter(table.columns))
+    public = (header for header in table.columns if not headers.PRIVATE(header))
+    scores = {
+        header: score for header in public if header != title and (score := likelihood(header))
+    }
+    if not scores:
+        titles = Counter(filter(None, table.columns[title]))
+        rows = set(zip(*table.columns.values(), strict=True))
+        if len(rows) > len(titles) + table.columns[title].count(None):
+            raise InputError(
+                f"{table.name} has no id column, and different rows share the title "
+                f"{titles.most_common(1)[0][0]!r}. Add an id column, or name one with --id. "
+                f"--id {title!r} keeps the first row of each title."
+            )
+        report.notes.append("Found no id column, so the titles serve as ids. --id names one.")
+        return title
+    chosen = max(scores, key=lambda header: scores[header])
+    if len(scores) > 1 or not headers.ID(chosen):
+        report.notes.append(f"Took {chosen!r} as the id. --id names another column.")
+    return chosen
+
+
+def _are_codes(cells: list[Cell]) -> bool:
+    coded = share(lambda cell: re.fullmatch(r"[\w-]*\d[\w-]*", as_string(cell)), sample_of(cells))
+    return coded > 0.95 and _uniqueness(cells) > 0.98
+
+
+def _codes(table: Table, key: str, title: str) -> dict[str, str]:
+    """Other names that events may use for an item: its SKU, ISBN or title, if it alone has it."""
+    codes: dict[str, str] = {}
+    for header, cells in table.columns.items():
+        own = header == title or re.search(r"(?i)sku|isbn|asin|upc|ean|gtin|handle|slug", header)
+        if header != key and own and not headers.PRIVATE(header):
+            counts = Counter(cells)
+            for cell, item in zip(cells, table.columns[key], strict=True):
+                if cell and counts[cell] == 1:
+                    codes.setdefault(as_string(cell), as_string(item))
+    return codes
+
+
+def _statuses(table: Table, report: Report) -> list[str]:
+    def sold_out(cell: Cell) -> bool:
+        said = re.search(r"(?i)out.?of.?stock|sold.?out|unavailable|discontinued", as_string(cell))
+        return bool(said) or to_boolean(cell) is False or none_left(cell)
+
+    def unpublished(cell: Cell) -> bool:
+        words = ("draft", "archived", "unpublished", "hidden", "disabled", "inactive", "private")
+        return to_boolean(cell) is False or as_string(cell).lower() in words
+
+    statuses = [OFFERED] * len(table)
+    for meaning, test, status in (
+        (headers.IN_STOCK, sold_out, SOLD_OUT),
+        (headers.PUBLISHED, unpublished, UNPUBLISHED),
+    ):
+        for header in filter(meaning, table.columns):
+            rows = [row for row, cell in enumerate(table.columns[header]) if test(cell)]
+            for row in rows:
+                statuses[row] = status
+            if rows:
+                report.notes.append(f"By {header!r}, {len(rows):,} items are {status}.")
+    return statuses
+
+
+def noun_for(variants: Variants) -> str:
+    """What one item is called: from a header such as `WineName`, or a file such as `books.csv`."""
+    if variants.per_variant:
+        return "product"
+    for header in (variants.id, variants.title):
+        match = re.fullmatch(r"([a-z]{4,}) ?(id|name|title)", " ".join(header_words(header)))
+        if match and match[1] not in ("original", "display", "unique", "full", "short"):
+            return match[1]
+    last = header_words(Path(variants.table.name).name.split(".")[0])[-1]
+    plural = re.fullmatch(r"([a-z]{3,}(?<![siu])(?<!ie)|movie)s", last)
+    return plural[1] if plural else "item"

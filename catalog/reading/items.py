@@ -1,0 +1,199 @@
+"""Reads an items file into typed, public columns."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+from urllib.parse import quote
+
+from ...errors import InputError
+from ..schema import OFFERED, SOLD_OUT, UNPUBLISHED, Column, Report, Schema
+from ..settings import ColumnSettings, Settings
+from ..words import sql_name
+from . import headers
+from .cells import as_string, each
+from .columns import infer_kind, read_column, sample_of, summarise
+from .files import Source, read_table
+from .identity import id_of, noun_for, plain_variants, title_of
+from .shops import Variants, shop_variants
+
+Values = dict[str, list[Any]]
+_TITLE_YEAR = re.compile(r"[(\[（]((?:18|19|20)\d\d)(?:[-–]\d{0,4})?[)\]）]\s*$")
+
+
+@dataclass
+class Items:
+    """`values` has `id`, `title`, `_status` and the schema's columns, one entry for each item."""
+
+    schema: Schema
+    values: Values
+    variants: Values | None
+    codes: dict[str, str]
+    settings: Settings
+
+
+def read_items(source: Source, settings: Settings, report: Report) -> Items:
+    table = read_table(source, "items", settings, report)
+    variants = shop_variants(table, report) or plain_variants(table, settings, report)
+    if not variants.statuses:
+        raise InputError(f"{table.name} has no products. Export it again.")
+    ids = [as_string(cell) for cell in variants.table.columns[variants.id]]
+    titles = [title_of(cell) for cell in variants.table.columns[variants.title]]
+    if untitled := len({item for item, title in zip(ids, titles, strict=True) if not title}):
+        report.notes.append(f"{untitled:,} items have no title, so their id stands for it.")
+    values: Values = {
+        "id": ids,
+        "title": [title or item for item, title in zip(ids, titles, strict=True)],
+        "_status": variants.statuses,
+    }
+    schema = Schema(
+        id=variants.id,
+        title=variants.title,
+        noun=settings.noun or noun_for(variants),
+        columns=[],
+        descriptive_titles=median(len(title.split()) for title in values["title"]) >= 6,
+    )
+    _read_columns(variants, schema, values, settings, report)
+    _settle_price(schema, values, report)
+    _add_derived(schema, values, settings)
+    offers = None
+    if variants.per_variant:
+        values, offers = _products(schema, values)
+    for column in schema.columns:
+        pairs = zip(values[column.name], values["_status"], strict=True)
+        summarise(column, [value for value, status in pairs if status == OFFERED])
+    report.items = len(values["id"])
+    report.not_offered = dict(Counter(s for s in values["_status"] if s != OFFERED))
+    return Items(schema, values, offers, variants.codes, _as_inferred(schema, settings))
+
+
+def _read_columns(
+    variants: Variants, schema: Schema, values: Values, settings: Settings, report: Report
+) -> None:
+    table = variants.table
+    chosen = {sql_name(header): own for header, own in settings.columns.items()}
+    for header, own in settings.columns.items():
+        # A misspelt name must not leave a private column on show.
+        if own.hidden and not headers.PRIVATE(header):
+            table.find(header, "--hide")
+    for header, cells in table.columns.items():
+        if header in (variants.id, variants.title):
+            continue
+        own = chosen.get(sql_name(header), ColumnSettings())
+        if headers.PRIVATE(header) if own.hidden is None else own.hidden:
+            schema.hidden.append(header)
+            continue
+        sample = sample_of(cells)
+        wanted = own.kind is not None or own.hidden is False
+        if reason := _why_ignored(header, variants, wanted) if sample else "empty":
+            schema.ignored[header] = reason
+            continue
+        name = sql_name(header)
+        while name in values or name in ("reason", "because", "unavailable"):
+            name += "_2"
+        column = Column(
+            name=name,
+            header=header,
+            kind=own.kind or infer_kind(header, sample),
+            description=own.description,
+            per_variant=header in variants.per_variant,
+        )
+        read = read_column(table, column, settings, report)
+        if (
+            column.kind == "url"
+            and not wanted
+            and (not column.role or schema.with_role(column.role))
+        ):
+            schema.ignored[header] = "a further link"
+        else:
+            schema.columns.append(column)
+            values[name] = read
+
+
+def _why_ignored(header: str, variants: Variants, wanted: bool) -> str | None:
+    cells = variants.table.columns[header]
+    if wanted or headers.PRICE(header) or header in variants.per_variant:
+        return None
+    if headers.ID(header) or headers.BOOKKEEPING(header):
+        return "bookkeeping"
+    if headers.IN_STOCK(header) and infer_kind(header, sample_of(cells)) != "date":
+        return "stock"
+    if len(cells) >= 5 and len(set(cells)) == 1:
+        return "constant"
+    titles = each(id_of, variants.table.columns[variants.title])
+    same = sum(cell == title for cell, title in zip(cells, titles, strict=True))
+    return "repeats the title" if same > 0.9 * (len(cells) - cells.count(None)) else None
+
+
+def _settle_price(schema: Schema, values: Values, report: Report) -> None:
+    """Leave the price role to one column: what the shopper pays."""
+    prices = [column for column in schema.columns if column.role == "price"]
+    if len(prices) < 2:
+        return
+
+    def likelihood(column: Column) -> tuple[bool, bool, bool, int]:
+        filled = sum(value is not None for value in values[column.name])
+        named = headers.PRICE(column.header)
+        return column.name == "price", named, not headers.FORMER_PRICE(column.header), filled
+
+    main = max(prices, key=likelihood)
+    regular = max(
+        (c for c in prices if not headers.SALE_PRICE(c.header)), key=likelihood, default=main
+    )
+    sale = next((c for c in prices if headers.SALE_PRICE(c.header) and c is not regular), None)
+    if sale:
+        main = regular
+        pairs = zip(values.pop(sale.name), values[main.name], strict=True)
+        values[main.name] = [reduced or usual for reduced, usual in pairs]
+        schema.columns.remove(sale)
+    for column in prices:
+        column.role = "price" if column is main else None
+    also = f", and {sale.header!r} where an item has one" if sale else ""
+    report.notes.append(f"Took {main.header!r} as the price{also}.")
+
+
+def _add_derived(schema: Schema, values: Values, settings: Settings) -> None:
+    if "year" not in values and not schema.with_role("year"):
+        years = [float(m[1]) if (m := _TITLE_YEAR.search(t)) else None for t in values["title"]]
+        if years.count(None) <= len(years) / 2:
+            schema.columns.append(Column(name="year", header="", kind="number", role="year"))
+            values["year"] = years
+    if template := settings.url_template:
+        link = schema.with_role("link")
+        if link is None:
+            link = Column(name="product_link", header="", kind="url", role="link")
+            schema.columns.append(link)
+        values[link.name] = [template.replace("{id}", quote(i, safe="")) for i in values["id"]]
+
+
+def _products(schema: Schema, variants: Values) -> tuple[Values, Values]:
+    """One entry for each product, which has its lowest price and every option still on offer."""
+    statuses = variants["_status"]
+    groups: dict[str, list[int]] = defaultdict(list)
+    for row, item in enumerate(variants["id"]):
+        groups[item].append(row)
+    products: Values = {name: [] for name in variants}
+    for rows in groups.values():
+        status = min((statuses[row] for row in rows), key=(OFFERED, SOLD_OUT, UNPUBLISHED).index)
+        rows = [row for row in rows if statuses[row] == status]
+        for name, cells in variants.items():
+            column = schema.by_name.get(name)
+            present = [cells[row] for row in rows if cells[row] is not None]
+            if column and column.per_variant and column.kind == "list":
+                merged = tuple(dict.fromkeys(part for parts in present for part in parts)) or None
+            else:
+                merged = min(present, default=None)
+            products[name].append(merged)
+    offered = [row for row, status in enumerate(statuses) if status == OFFERED]
+    return products, {name: [cells[row] for row in offered] for name, cells in variants.items()}
+
+
+def _as_inferred(schema: Schema, settings: Settings) -> Settings:
+    columns = {header: ColumnSettings(hidden=True) for header in schema.hidden}
+    for column in (column for column in schema.columns if column.header):
+        shown = False if headers.PRIVATE(column.header) else None
+        columns[column.header] = ColumnSettings(
+            kind=column.kind, description=column.description, hidden=shown
+        )
+    return settings.updated(id=schema.id, title=schema.title, noun=schema.noun, columns=columns)

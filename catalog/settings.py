@@ -1,0 +1,83 @@
+"""What an owner can decide about a build. Whatever is left unset is inferred."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from ..errors import InputError
+from .schema import Kind
+from .words import sql_name
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class ColumnSettings(_Strict):
+    kind: Kind | None = None
+    description: str = ""
+    hidden: bool | None = None
+
+
+class Settings(_Strict):
+    id: str | None = None
+    title: str | None = None
+    noun: str | None = None
+    url_template: str | None = Field(default=None, pattern=r"^https?://.*\{id\}")
+
+    encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    sheet: str | None = None
+    header: list[str] | None = None
+
+    events_header: list[str] | None = None
+    event_user: str | None = None
+    event_item: str | None = None
+    event_time: str | None = None
+    event_rating: str | None = None
+    like_from: float | None = None
+
+    text_model: str | None = None
+    seed: int = Field(default=0, ge=0)
+    columns: dict[str, ColumnSettings] = {}
+
+    @classmethod
+    def read(cls, path: Path) -> "Settings":
+        try:
+            return cls().updated(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        except (OSError, ValueError, InputError) as error:
+            raise InputError(f"Cannot use the settings in {path}: {error}") from error
+
+    def updated(self, **changes: Any) -> "Settings":
+        """A copy with the changes that are not None."""
+        given = {name: value for name, value in changes.items() if value is not None}
+        try:
+            return Settings.model_validate(self.model_dump() | given)
+        except ValidationError as error:
+            raise InputError(first_problem(error)) from error
+
+    def with_options(
+        self, hide: list[str] | None = None, show: list[str] | None = None, **changes: Any
+    ) -> "Settings":
+        """A copy with the options of a build."""
+        columns = dict(self.columns)
+        for names, hidden in ((show, False), (hide, True)):
+            for name in names or []:
+                header = next((h for h in columns if sql_name(h) == sql_name(name)), name)
+                own = columns.get(header, ColumnSettings())
+                columns[header] = own.model_copy(update={"hidden": hidden})
+        return self.updated(**{"columns": columns} | changes)
+
+    def as_toml(self) -> str:
+        advice = "# Edit this file and build again into this folder, or pass it with --settings.\n"
+        return advice + tomli_w.dumps(self.model_dump(exclude_none=True))
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    place = ".".join(map(str, problem["loc"]))
+    return f"{place}: {problem['msg']}" if place else problem["msg"]

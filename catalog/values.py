@@ -1,0 +1,146 @@
+"""Links phrases to the values of category, list and boolean columns."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from .conditions import Clause
+from .database import Database
+from .names import is_typo
+from .schema import Floats, Schema
+from .words import Span, singular, spans_of, stems_of, without_overlaps
+
+SAME_MEANING = 0.68
+# A value that is common in one column is rarely meant in another where it is this much rarer.
+STRAY_SHARE = 0.02
+
+
+class Value(NamedTuple):
+    column: str
+    text: str
+    items: int
+
+
+def carries_meaning(value: Value, schema: Schema) -> bool:
+    """Names of makers do not: one perfume house is close in meaning to any other."""
+    return schema.by_name[value.column].role != "maker"
+
+
+class ValueIndex:
+    def __init__(
+        self,
+        database: Database,
+        schema: Schema,
+        vectors: np.ndarray,
+        encode: Callable[[Sequence[str]], Floats],
+    ) -> None:
+        self._database, self._schema = database, schema
+        self._vectors, self._encode = vectors, encode
+
+    def clauses(self, values: Iterable[Value]) -> list[Clause]:
+        return [
+            Clause(
+                column=value.column,
+                op="is",
+                value=self._schema.by_name[value.column].kind == "boolean" or value.text,
+            )
+            for value in values
+        ]
+
+    def by_spelling(self, phrase: str) -> list[Value]:
+        """The values that a phrase spells, also beside its column's name or the catalog's noun."""
+        stems = stems_of(phrase)
+        bare = [stem for stem in stems if stem != singular(self._schema.noun)] or stems
+        for reading in (stems, bare):
+            if found := self._exact(reading) or self._beside_column(reading):
+                return self._with_longer_names(found)
+        return self._starting_with(bare) or self._misspelt("".join(bare))
+
+    def by_part(self, phrase: str) -> list[Value]:
+        """The values that hold the phrase as whole words."""
+        part = f" {' '.join(stems_of(phrase))} "
+        return _without_strays(
+            [v for v, words in self._spelt if part in words and carries_meaning(v, self._schema)]
+        )
+
+    def by_meaning(self, phrase: str, bar: float = SAME_MEANING) -> list[Value]:
+        if not self._meaningful:
+            return []
+        closeness = self._vectors @ self._encode([phrase])[0]
+        nearest = int(np.argmax(closeness))
+        if closeness[nearest] < bar:
+            return []
+        return self._exact(stems_of(self._meaningful[nearest].text))
+
+    def mentions(self, text: str) -> list[tuple[Span, list[Value]]]:
+        """The values that a text spells exactly, longest first where they overlap."""
+        found = {
+            span: values
+            for span in spans_of(text, 8)
+            if (values := self._exact([singular(word) for word in span.words]))
+        }
+        return [(span, found[span]) for span in without_overlaps(list(found))]
+
+    def _exact(self, stems: list[str]) -> list[Value]:
+        return _without_strays(self._by_key.get("".join(stems), []))
+
+    def _beside_column(self, stems: list[str]) -> list[Value]:
+        for name in self._schema.by_name:
+            own = stems_of(name)
+            rest = [stem for stem in stems if stem not in own]
+            if rest != stems:
+                found = self._by_key.get("".join(rest), [])
+                if found := [value for value in found if value.column == name]:
+                    return found
+        return []
+
+    def _starting_with(self, stems: list[str]) -> list[Value]:
+        """Makers go by their first words: "Acme" is also "Acme Labs"."""
+        start = f" {' '.join(stems)} "
+        found = [value for value, words in self._spelt if words.startswith(start)]
+        return [] if any(carries_meaning(value, self._schema) for value in found) else found
+
+    def _with_longer_names(self, found: list[Value]) -> list[Value]:
+        makers = {v.column for v in found if not carries_meaning(v, self._schema)}
+        start = f" {' '.join(stems_of(found[0].text))} "
+        longer = (v for v, words in self._spelt if v.column in makers and words.startswith(start))
+        return list(dict.fromkeys([*found, *longer])) if makers else found
+
+    def _misspelt(self, key: str) -> list[Value]:
+        near = process.extract(key, self._by_key.keys(), scorer=OSA.distance, score_cutoff=1)
+        found = [self._by_key[other] for other, _, _ in near if is_typo(key, other)]
+        return _without_strays(max(found, key=lambda values: values[0].items, default=[]))
+
+    @cached_property
+    def all(self) -> list[Value]:
+        """The commonest first."""
+        return [Value(*row) for row in self._database.tuples("SELECT * FROM stored.values")]
+
+    @cached_property
+    def _meaningful(self) -> list[Value]:
+        return [value for value in self.all if carries_meaning(value, self._schema)]
+
+    @cached_property
+    def _spelt(self) -> list[tuple[Value, str]]:
+        return [(value, f" {' '.join(stems_of(value.text))} ") for value in self.all]
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Value]]:
+        by_key = defaultdict(list)
+        for value, words in self._spelt:
+            # A note in brackets, such as an author's country, is not part of the name.
+            unbracketed = "".join(stems_of(re.sub(r"[(\[（【].*?[)\]）】]", " ", value.text)))
+            for key in {words.replace(" ", ""), unbracketed} - {""}:
+                by_key[key].append(value)
+        return dict(by_key)
+
+
+def _without_strays(values: list[Value]) -> list[Value]:
+    columns = {value.column for value in values if value.items >= STRAY_SHARE * values[0].items}
+    return [value for value in values if value.column in columns]

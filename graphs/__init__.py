@@ -1,0 +1,8 @@
+"""The recommender graph."""
+
+from ..planners.task import Request
+from .agent import as_tool, build_agent
+from .profiles import erase_profile, read_profile
+from .state import Context
+
+__all__ = ["Context", "Request", "as_tool", "build_agent", "erase_profile", "read_profile"]

@@ -1,0 +1,136 @@
+"""The recommender graph."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, get_args
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.tools import BaseTool, tool
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.store.base import BaseStore
+from langgraph.types import Checkpointer
+
+from ..errors import InputError
+from ..llm.calls import Speaker
+from ..llm.models import chat_model
+from ..planners.policy import Policy, RulePolicy
+from ..planners.task import Demonstrations, Planner, read_demonstrations
+from ..planners.task.critic import Critic
+from ..recommenders import Engine
+from ..tools.langchain import catalog_tools
+from .acting import choose_act
+from .parts import Parts, Scene, may_rechain
+from .planning import execute, plan, rechain, reflect
+from .remembering import remember
+from .responding import respond
+from .state import Context, Input, Json, Output, Reflection, State
+
+Agent: TypeAlias = CompiledStateGraph[State, Context, Input, Output]
+Model: TypeAlias = BaseChatModel | str | None
+
+
+def build_graph(parts: Callable[[], Parts]) -> StateGraph[State, Context, Input, Output]:
+    graph = StateGraph(State, Context, input_schema=Input, output_schema=Output)
+    for node in (remember, plan, execute, reflect, rechain, choose_act, respond):
+        graph.add_node(node.__name__, _staged(node, parts))
+    graph.add_edge(START, "remember")
+    graph.add_edge("remember", "plan")
+    graph.add_edge("plan", "execute")
+    graph.add_edge("execute", "reflect")
+    graph.add_conditional_edges("reflect", _after_reflect)
+    graph.add_edge("rechain", "execute")
+    graph.add_edge("choose_act", "respond")
+    graph.add_conditional_edges("respond", _after_respond)
+    return graph
+
+
+def _after_reflect(state: State) -> Literal["rechain", "choose_act"]:
+    return "rechain" if state.get("feedback") and may_rechain(state) else "choose_act"
+
+
+def _after_respond(state: State) -> Literal["rechain", "choose_act", "__end__"]:
+    """Only where the critic always runs can a draft reply be sent back."""
+    return _after_reflect(state) if state.get("feedback") else END  # pyright: ignore
+
+
+def _staged(node: Callable[[Scene], Json], parts: Callable[[], Parts]) -> Any:
+    def run(state: State, runtime: Runtime[Context]) -> Json:
+        return node(Scene(state, parts(), runtime))
+
+    return run
+
+
+def make_parts(
+    catalog: str | Path | Engine,
+    model: Model = None,
+    *,
+    planner_model: Model = None,
+    responder_model: Model = None,
+    critic_model: Model = None,
+    policy: Policy | None = None,
+    demonstrations: str | Path | None = None,
+    reflection: Reflection = "doubt",
+    items: int = 5,
+    llm_replies: bool = True,
+) -> Parts:
+    if reflection not in get_args(Reflection):
+        raise InputError(f"Reflection is doubt, always or never, not {reflection!r}.")
+    engine = catalog if isinstance(catalog, Engine) else Engine.open(catalog)
+    own = (planner_model, responder_model, critic_model)
+    shared = None if all(own) else Speaker(chat_model(model))
+    planner, responder, critic = (
+        shared if shared and not role else Speaker(chat_model(role)) for role in own
+    )
+    examples = read_demonstrations() + (
+        read_demonstrations(demonstrations) if demonstrations else []
+    )
+    return Parts(
+        engine=engine,
+        tools=catalog_tools(engine),
+        planner=Planner(engine.catalog, planner, Demonstrations(engine.catalog, examples)),
+        critic=Critic(critic),
+        responder=responder,
+        policy=policy or RulePolicy(),
+        defaults=Context(reflection=reflection, items=items, llm_replies=llm_replies),
+    )
+
+
+def build_agent(
+    catalog: str | Path | Engine,
+    model: Model = None,
+    *,
+    checkpointer: Checkpointer = None,
+    store: BaseStore | None = None,
+    **options: Any,
+) -> Agent:
+    """The compiled graph for a catalog folder.
+
+    `model` is a chat model or its name. Left out, it is RECHAIN_MODEL or else the embedded model.
+    A `checkpointer` keeps conversations, and a `store` shoppers' profiles. The options are
+    `planner_model`, `responder_model`, `critic_model`, `policy`, `demonstrations` (a file that
+    adds to the shipped ones), and the defaults of `Context`: `reflection`, `items`, `llm_replies`.
+    """
+    parts = make_parts(catalog, model, **options)
+    return build_graph(lambda: parts).compile(checkpointer, store=store, name="rechain")
+
+
+def as_tool(agent: Agent, name: str = "recommend") -> BaseTool:
+    """The agent as a tool for another one. The turn's JSON is the tool message's artifact.
+
+    Build the agent with `checkpointer=True` to keep its memory in the calling graph's thread.
+    """
+
+    @tool(name, response_format="content_and_artifact")
+    def recommend(message: str) -> tuple[str, Json]:
+        """Recommend items from the catalog, or answer a question about them.
+
+        Pass on the shopper's own words. Earlier conditions are remembered.
+        """
+        turn = dict(agent.invoke({"messages": [("user", message)]}))  # pyright: ignore
+        del turn["messages"]
+        listed = (f"- {item['title']} (id {item['id']})" for item in turn["items"])
+        return "\n".join([turn["reply"], *listed]), turn
+
+    return recommend

@@ -1,0 +1,208 @@
+"""What a reply may say, as a prompt for the responder and as sentences written by code.
+
+The responder sees labels such as [1] in place of titles, and no prose from the catalog. So it
+cannot misquote a title, and an instruction hidden in an item's text never reaches it.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from ..catalog import Column, Record, Schema, spoken_title
+from ..planners.policy import INSTRUCTIONS, Act
+from .parts import Scene
+
+LABEL = re.compile(r"\[\w{1,2}\]")
+RECOMMENDED = 2
+LONGEST_NAME = 70
+LONGEST_VALUE = 40
+
+
+@dataclass
+class Brief:
+    notices: list[str] = field(default_factory=list)
+    """Said first, in code's own words, so that they are always said."""
+    task: str = ""
+    """Empty if the LLM has nothing to add."""
+    facts: list[str] = field(default_factory=list)
+    items: dict[str, Record] = field(default_factory=dict)
+    plain: str = ""
+    """Said in place of the LLM's text if that lacks `needed`, or nothing of it passes."""
+    needed: str = ""
+    question: str = ""
+    """Said if the LLM was to ask and did not."""
+
+    def prompt(self, message: str) -> str:
+        said = [f"Shopper: {json.dumps(message, ensure_ascii=False)}"] if message else []
+        return "\n".join([*said, *self.facts, f"Task: {self.task}", "Reply:"])
+
+
+def name_of(record: Record) -> str:
+    name = spoken_title(record["title"])
+    return (
+        name
+        if len(name) <= LONGEST_NAME
+        else name[:LONGEST_NAME].rsplit(" ", 1)[0].rstrip(",;-") + "…"
+    )
+
+
+def make_brief(scene: Scene) -> Brief:
+    state, noun = scene.state, scene.catalog.schema.noun
+    act, bus = cast(Act, state.get("act")), state.get("bus", {})
+    if state.get("feedback"):
+        return Brief(["I'm not sure that I understood. Could you put it another way?"])
+    brief = Brief(_notices(scene))
+    if act == "clarify":
+        brief.question = f"Is there another {noun} or a kind of {noun} that I can look for?"
+    elif act == "chat":
+        brief.task = INSTRUCTIONS[act].format(noun=noun)
+        brief.plain = f"Tell me what kind of {noun} you are after, and I will look."
+    elif act == "answer":
+        _answer(scene, brief)
+    elif bus["items"]:
+        _recommend(scene, brief, act)
+    return brief
+
+
+def _listed(texts: list[str], word: str = "and") -> str:
+    return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
+def _quoted(texts: list[str], word: str = "and") -> str:
+    return _listed([f"“{text}”" for text in texts], word)
+
+
+def _notices(scene: Scene) -> list[str]:
+    reading, catalog, state = scene.reading, scene.catalog, scene.state
+    notices = []
+    if reading.unknown:
+        notices.append(f"I can't find {_quoted(reading.unknown, 'or')} in the catalog.")
+    for record in catalog.fetch(catalog.rows_of(reading.request.items)):
+        if "unavailable" in record:
+            notices.append(f"{name_of(record)} is not available now.")
+    if reading.unchecked:
+        notices.append(f"The catalog does not let me check {_quoted(reading.unchecked, 'or')}.")
+    if state.get("act") == "relax":
+        nothing = "Nothing else" if scene.new_wishes.passed_over else "Nothing"
+        kept = [condition.label for condition in scene.plan.conditions]
+        if dropped := state.get("dropped"):
+            also = f" together with {_quoted(kept)}" if kept else ""
+            it = "it" if len(dropped) == 1 else "those"
+            notices.append(f"{nothing} matches {_quoted(dropped)}{also}, so I left {it} out.")
+        else:
+            notices.append(f"{nothing} matches {_quoted(kept) or 'that'}.")
+    return notices
+
+
+def _fields(record: Record, schema: Schema, first: set[Any], most: int, values: int) -> str:
+    """A few of an item's short fields. Those that the shopper asked for come first."""
+
+    def priority(column: Column) -> tuple[bool, bool, bool]:
+        return column.name not in first, column.role not in ("price", "year"), column.kind != "list"
+
+    columns = [c for c in schema.columns if c.name in record and c.kind not in ("text", "url")]
+    fields, said = [], set()
+    for column in sorted(columns, key=priority):
+        value = record[column.name]
+        if column.has_values:
+            parts = value if isinstance(value, list) else [value]
+            parts = [part for part in parts if len(part) <= LONGEST_VALUE and part not in said]
+            value = sorted(parts, key=lambda part: part not in first)[:values]
+            said.update(value if most < len(columns) else ())
+        if value != [] and (value is not False or most >= len(columns)):
+            fields.append(f"{column.name.replace('_', ' ')}: {column.shown(value)}")
+    return "; ".join(fields[:most])
+
+
+def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
+    catalog, schema = scene.catalog, scene.catalog.schema
+    choosing = scene.reading.request.intent == "choose"
+    items = scene.state.get("bus", {})["items"][: 1 if choosing else RECOMMENDED]
+    clauses = [clause for c in scene.plan.conditions if not c.negated for clause in c.any_of]
+    first = {clause.column for clause in clauses} | {clause.value for clause in clauses}
+    first.add(scene.new_wishes.order_by or "")
+    likes = list(dict.fromkeys(item["because"] for item in items if item["because"]))
+    letters = {like: f"[{letter}]" for like, letter in zip(likes, "AB", strict=False)}
+    brief.items |= dict(zip(letters.values(), catalog.fetch(catalog.rows_of(likes)), strict=True))
+    labels = [f"[{number}]" for number in range(1, len(items) + 1)]
+    for label, item in zip(labels, items, strict=True):
+        like = f"similar to {letters[item['because']]}" if item["because"] else ""
+        brief.facts.append(
+            f"{label} " + "; ".join(filter(None, [_fields(item, schema, first, 3, 3), like]))
+        )
+        brief.items[label] = item
+    brief.task = f"Recommend {_listed(labels)}, with a reason from their facts."
+    brief.plain = f"I suggest {_listed([name_of(item) for item in items])}."
+    if choosing:
+        brief.task = "Say that [1] suits them best, with a reason from its facts."
+    brief.needed = name_of(items[0])
+    question = scene.state.get("question") or {"about": "", "options": []}
+    about, options = question["about"].replace("_", " "), _listed(question["options"], "or")
+    instruction = INSTRUCTIONS[act].format(about=about, options=options, noun=schema.noun)
+    brief.task = f"{brief.task} {instruction}".strip()
+    if act == "ask_attribute":
+        brief.question = f"Any preference for {about}, such as {options}?"
+    elif act == "ask_example":
+        brief.question = f"Which {schema.noun} have you liked before?"
+
+
+def _answer(scene: Scene, brief: Brief) -> None:
+    schema, bus = scene.catalog.schema, scene.state.get("bus", {})
+    brief.task = "Answer the question from the facts."
+    if scene.reading.request.intent == "count":
+        labels = [condition.label for condition in scene.plan.conditions]
+        which = f" that match {_quoted(labels)}" if labels else ""
+        brief.facts = [f"Number of {schema.noun}s in the catalog{which}: {bus['matched']}"]
+        brief.plain, brief.needed = f"{brief.facts[0]}.", str(bus["matched"])
+    elif bus["items"]:
+        _about_items(scene, brief)
+    elif bus["facts"]:
+        rows = [_row(row, brief) for row in bus["facts"][:5]]
+        brief.facts = [f"Result: {row}" for row in rows]
+        brief.plain = with_names(f"I found: {'. '.join(rows)}.", brief)
+    else:
+        brief.task = ""
+        brief.notices = brief.notices or ["I found nothing on that in the catalog."]
+
+
+def _row(row: Record, brief: Brief) -> str:
+    cells = []
+    for name, value in row.items():
+        if name == "title":
+            label = f"[{len(brief.items) + 1}]"
+            brief.items[label] = row
+            cells.insert(0, label)
+        elif (
+            len(text := ", ".join(map(str, value)) if isinstance(value, list) else str(value)) <= 60
+        ):
+            cells.append(f"{name.replace('_', ' ')}: {text}")
+    return "; ".join(cells)
+
+
+def _about_items(scene: Scene, brief: Brief) -> None:
+    schema, items = scene.catalog.schema, scene.state.get("bus", {})["items"][:5]
+    form, lines = scene.reading.form, []
+    typed = form.items if form and len(form.items) == len(items) > 1 else [""] * len(items)
+    for number, (item, name) in enumerate(zip(items, typed, strict=True), 1):
+        fields = _fields(item, schema, set(), 20, 6) or "in the catalog"
+        brief.items[f"[{number}]"] = item
+        brief.facts.append(f"[{number}] {f'({name}) ' if name else ''}{fields}")
+        lines.append(f"{name_of(item)}: {fields}.")
+    # Small models compare numbers badly.
+    for column in (column for column in schema.columns if column.is_ordered and len(items) > 1):
+        values = {label: item.get(column.name) for label, item in brief.items.items()}
+        if None not in values.values() and len(set(values.values())) == len(values):
+            word = "Earliest" if column is schema.timeline else f"Lowest {column.name}"
+            brief.facts.append(
+                f"{word}: {min(values, key=lambda label: cast(float, values[label]))}"
+            )
+    if any(column.kind == "text" and not column.role for column in schema.columns):
+        brief.task += " If they do not say, point to the description."
+    brief.plain = " ".join(lines)
+
+
+def with_names(text: str, brief: Brief) -> str:
+    return LABEL.sub(
+        lambda label: name_of(brief.items[label[0]]) if label[0] in brief.items else label[0], text
+    )

@@ -1,0 +1,138 @@
+"""Checks each sentence of a reply against what the tools returned."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ..catalog import Catalog, Record
+from ..catalog.values import carries_meaning
+from ..catalog.words import stems_of
+from ..planners.task.message import Message
+from .briefing import LABEL, Brief, name_of
+
+_SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|St|vs))[.!?]+[\"”')]*\s+|[。！？]|\n+")
+_NUMBER = re.compile(r"\d+(?:,\d{3})*(?:[.,]\d+)?")
+_COMPARED = re.compile(
+    r"(?i)\b(under|over|below|above|than|after|before|since|within|between|the|your) \D?$"
+)
+_QUOTED = re.compile(r"[\"“«《*_]+([^\"“”«»《》*_]+)[\"”»》*_]+")
+_ADDRESS = re.compile(r"(?i)https?:|www\.|\w@\w|\w\.(com|net|org|io)\b")
+_SPELT_PRICE = re.compile(
+    r"(?i)\b(\w+(ty|teen)|one|two|three|four|five|six|seven|eight|nine|ten|hundred) "
+    r"(dollar|euro|pound|buck)"
+)
+_SUBJECT = re.compile(r"(\w+)(?: \(| (?:is|was|has|came|costs|offers|would|might|fits)\b)")
+_EVERYDAY = frozenset(
+    stems_of(
+        "I I'm I'd I'll I've It This That There Here He She We You They What Which Who Where When "
+        "How Why Both Each Either Neither One Another Other Nothing Everything OK January February "
+        "March April May June July August September October November December"
+    )
+)
+
+
+def sentences(pieces: Iterable[str]) -> Iterator[str]:
+    """Whole sentences from streamed text, each as soon as it ends."""
+    text = ""
+    for piece in pieces:
+        text += piece
+        while end := _SENTENCE_END.search(text):
+            sentence, text = text[: end.end()].strip(), text[end.end() :]
+            if sentence:
+                yield sentence
+    if text.strip():
+        yield text.strip()
+
+
+def _numbers(text: str) -> set[float]:
+    return {_value(number) for number in _NUMBER.findall(text)}
+
+
+def _value(number: str) -> float:
+    return float(re.sub(r",(?=\d{3}(?!\d))", "", number).replace(",", "."))
+
+
+class Grounding:
+    """`stated` is what the shopper and their conditions say, which a reply may repeat."""
+
+    def __init__(self, brief: Brief, catalog: Catalog, stated: str, answering: bool) -> None:
+        self._brief, self._catalog = brief, catalog
+        self._told = " ".join([*brief.facts, brief.task])
+        # "Did it come out in 1985?" must not make 1985 a fact.
+        self._stated_numbers = set() if answering and brief.items else _numbers(stated)
+        self._stated = set(stems_of(f"{stated} {brief.task}"))
+        names = " ".join(map(name_of, brief.items.values()))
+        self._known = self._stated | set(stems_of(f"{self._told} {names}")) | _EVERYDAY
+
+    def fault(self, sentence: str) -> str | None:
+        """Why a sentence, with its labels still in it, must not be said."""
+        for label, record in self._brief.items.items():
+            sentence = sentence.replace(name_of(record), label) if "title" in record else sentence
+        if stray := set(LABEL.findall(sentence)) - self._brief.items.keys():
+            return f"{min(stray)} is no item"
+        if _ADDRESS.search(sentence) or re.match(r"(Shopper|Task|Reply):", sentence):
+            return "it is not part of a reply"
+        return (
+            self._wrong_number(sentence)
+            or self._wrong_name(sentence)
+            or self._wrong_value(sentence)
+        )
+
+    def _subject_at(self, sentence: str, place: int) -> Record | None:
+        """The recommended item last named before a place, or else the first named after it."""
+        named = [label for label in LABEL.finditer(sentence) if label[0][1].isdigit()]
+        before = [label for label in named if label.start() < place]
+        label = before[-1] if before else named[0] if named else None
+        return self._brief.items[label[0]] if label else None
+
+    def _own_text(self, record: Record) -> str:
+        columns = self._catalog.schema.by_name
+        return " ".join(
+            " ".join(map(str, value)) if isinstance(value, list) else str(value)
+            for name, value in record.items()
+            if name not in ("id", "reason", "because")
+            and (name not in columns or columns[name].kind not in ("text", "url"))
+        )
+
+    def _wrong_number(self, sentence: str) -> str | None:
+        blank = LABEL.sub(lambda label: " " * len(label[0]), sentence)
+        if _SPELT_PRICE.search(blank):
+            return "a price in words cannot be checked"
+        for number in _NUMBER.finditer(blank):
+            subject, value = self._subject_at(sentence, number.start()), _value(number[0])
+            given = _numbers(self._own_text(subject) if subject else LABEL.sub("", self._told))
+            decade = blank[number.end() :].startswith(("s", "'s"))
+            if decade:
+                given |= {
+                    year // 10 * 10 % span for year in given if year > 1000 for span in (100, 10**4)
+                }
+            if not subject or decade or _COMPARED.search(blank[: number.start()]):
+                given |= self._stated_numbers
+            if value not in given:
+                return f"no tool gave {number[0]}"
+        return None
+
+    def _wrong_name(self, sentence: str) -> str | None:
+        plain = LABEL.sub("it", sentence)
+        capitals = [word for word in re.findall(r"[^\W\d_][\w'’]*", plain)[1:] if word[0].isupper()]
+        opening = _SUBJECT.match(plain)
+        names = [*capitals, *_QUOTED.findall(plain), *Message(plain, self._catalog).titles]
+        for name in names + ([opening[1]] if opening else []):
+            if not set(stems_of(re.sub(r"['’]s$", "", name))) <= self._known:
+                return f"no tool gave “{name}”"
+        return None
+
+    def _wrong_value(self, sentence: str) -> str | None:
+        named = [self._brief.items[label] for label in LABEL.findall(sentence)]
+        own = set(stems_of(" ".join(map(self._own_text, named))))
+        for span, values in (
+            self._catalog.values.mentions(LABEL.sub(" ", sentence)) if named else []
+        ):
+            stems = set(stems_of(values[0].text))
+            claimed = (
+                carries_meaning(values[0], self._catalog.schema) and len("".join(span.words)) > 2
+            )
+            if claimed and not stems <= own | self._stated | set(
+                stems_of(self._catalog.schema.noun)
+            ):
+                return f"the item is not “{values[0].text}”"
+        return None

@@ -1,0 +1,110 @@
+"""The `plan`, `execute`, `reflect` and `rechain` nodes."""
+
+from scipy.special import softmax
+
+from ..errors import InputError
+from ..planners.task import Plan, Reading, make_plan
+from ..planners.task.plan import KEPT, relax
+from ..planners.task.planner import Dialogue
+from ..tools import Bus, cards
+from ..tools.langchain import call_tools
+from .parts import Scene
+from .state import Json
+
+
+def plan(scene: Scene) -> Json:
+    if scene.state.get("typed"):
+        return _planned(scene, scene.reading)
+    return _planned(scene, scene.parts.planner.read(_dialogue(scene), scene.wishes, scene.usage))
+
+
+def execute(scene: Scene) -> Json:
+    return {"bus": _run(scene, scene.plan), "dropped": []}
+
+
+def reflect(scene: Scene) -> Json:
+    """Gives feedback if the plan is wrong, and loosens a right one that finds nothing."""
+    reading, bus = scene.reading, scene.state.get("bus", {})
+    faults = [*reading.faults, *filter(None, (step["error"] for step in bus["tracker"]))]
+    if scene.state.get("typed") and faults:
+        raise InputError(" ".join(faults))
+    if not faults and reading.doubts and scene.settings.reflection != "never":
+        verdict = scene.parts.critic.judge(scene.message, reading, bus["tracker"], scene.usage)
+        if not verdict.right:
+            faults = [f"{verdict.problem.rstrip('.') or ' '.join(reading.doubts)}."]
+    update = {"feedback": " ".join(faults), "usage": dict(scene.usage)}
+    if faults or bus["items"] or reading.request.intent in ("chat", "facts", "count"):
+        return update
+    looser, dropped = relax(scene.plan, scene.parts.engine)
+    if not dropped:
+        return update
+    loosened = _run(scene, looser)
+    loosened["tracker"] = bus["tracker"] + loosened["tracker"]
+    labels = [condition.label for condition in dropped]
+    return update | {"plan": looser.model_dump(mode="json"), "bus": loosened, "dropped": labels}
+
+
+def rechain(scene: Scene) -> Json:
+    state, rejected = scene.state, scene.reading.form
+    feedback = state.get("feedback", "")
+    attempt = {
+        "form": rejected and rejected.model_dump(exclude_defaults=True),
+        "tracker": state.get("bus", {})["tracker"],
+        "feedback": feedback,
+    }
+    planner = scene.parts.planner
+    reading = planner.read(_dialogue(scene), scene.wishes, scene.usage, rejected, feedback)
+    attempts = [*state.get("attempts", []), attempt]
+    return _planned(scene, reading) | {"attempts": attempts, "feedback": ""}
+
+
+def _dialogue(scene: Scene) -> Dialogue:
+    state = scene.state
+    return Dialogue(
+        message=scene.message,
+        earlier=tuple(scene.answered[state.get("summarised", 0) :]),
+        summary=state.get("summary", ""),
+        question=scene.own_wishes.open_question,
+    )
+
+
+def _planned(scene: Scene, reading: Reading) -> Json:
+    catalog, user = scene.catalog, scene.settings.user
+    steps = Plan()
+    if not reading.faults and not reading.is_only_unknown:
+        wishes = scene.wishes.after(reading.request, catalog.schema)
+        steps = make_plan(
+            reading.request, wishes, catalog, *(catalog.history(user) if user else ())
+        )
+    return {
+        "reading": reading.model_dump(mode="json"),
+        "plan": steps.model_dump(mode="json"),
+        "usage": dict(scene.usage),
+    }
+
+
+def _run(scene: Scene, plan: Plan) -> Json:
+    """The bus as state: its tracker and best candidates, so that its size is not the catalog's."""
+    engine, request = scene.parts.engine, scene.reading.request
+    bus = call_tools(scene.parts.tools, Bus.full(engine.catalog), plan.steps)
+    count = request.count or scene.settings.items or 0
+    ranked = bus.scores is not None and not bus.error
+    items = []
+    if bus.seeded and not ranked:
+        # An answer names the items in the order that they were asked about.
+        rows = [row for row in engine.catalog.rows_of(request.items) if row in bus.rows]
+        items = [
+            r | {"reason": "You asked about it", "because": None}
+            for r in engine.catalog.fetch(rows)
+        ]
+    elif ranked:
+        items = cards(engine, bus, count)
+    sure = softmax(bus.scores[:KEPT])[:count].sum() if bus.scores is not None and items else 0
+    return {
+        "tracker": list(bus.tracker),
+        "matched": bus.matched,
+        "candidates": engine.catalog.ids[bus.rows[:KEPT]].tolist() if ranked else [],
+        "confidence": float(sure),
+        "items": items,
+        "facts": bus.facts,
+    }

@@ -1,0 +1,25 @@
+"""Shoppers' profiles in a LangGraph store."""
+
+from langgraph.store.base import BaseStore
+
+from ..catalog import Schema
+from ..planners.task import Request
+from ..planners.task.wishes import Profile
+
+# The user is the key, since a namespace cannot hold the dots of an e-mail address.
+NAMESPACE = ("rechain", "profiles")
+
+
+def read_profile(store: BaseStore, user: str) -> Profile:
+    stored = store.get(NAMESPACE, user)
+    return Profile.model_validate(stored.value) if stored else Profile()
+
+
+def erase_profile(store: BaseStore, user: str) -> None:
+    store.delete(NAMESPACE, user)
+
+
+def update_profile(store: BaseStore, user: str, request: Request, schema: Schema) -> None:
+    before = read_profile(store, user)
+    if (after := before.after(request, schema)) != before:
+        store.put(NAMESPACE, user, after.model_dump(mode="json"), index=False)

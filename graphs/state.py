@@ -1,0 +1,64 @@
+"""The graph's input, state, output and settings. State holds plain JSON and owners' ids only."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
+
+from langchain_core.messages import AnyMessage
+from langgraph.channels import EphemeralValue
+from langgraph.graph import add_messages
+from pydantic import Field
+
+Json = dict[str, Any]
+Reflection = Literal["doubt", "always", "never"]
+
+
+@dataclass(frozen=True)
+class Context:
+    """Settings of one run. What is left unset is as `build_agent` was told."""
+
+    user: Annotated[str | None, Field(description="Whose profile and events to use")] = None
+    reflection: Annotated[Reflection | None, Field(description="When the LLM critic runs")] = None
+    items: Annotated[int | None, Field(description="How many items a turn shows")] = None
+    llm_replies: Annotated[bool | None, Field(description="If false, code writes replies")] = None
+
+
+class Input(TypedDict):
+    messages: Annotated[list[AnyMessage], add_messages]
+    # Ephemeral, so that the request of a failed turn cannot stand in for the next message.
+    request: NotRequired[Annotated[Json | None, EphemeralValue]]
+
+
+class Turn(TypedDict, total=False):
+    reply: str
+    items: list[Json]
+    act: str
+    question: Json | None
+    conditions: list[str]
+    unknown: list[str]
+    relaxed: list[str]
+    trace: Json
+    usage: dict[str, int]
+    seconds: float
+
+
+class Output(Turn):
+    messages: Annotated[list[AnyMessage], add_messages]
+
+
+class State(Input, Turn, total=False):
+    # Kept from turn to turn. `wishes` changes only when a turn has been answered.
+    wishes: Json
+    summary: str
+    summarised: int
+
+    # The turn under way.
+    started: float
+    message: str
+    typed: bool
+    profile: Json
+    reading: Json
+    plan: Json
+    bus: Json
+    dropped: list[str]
+    feedback: str
+    attempts: list[Json]

@@ -1,0 +1,84 @@
+"""A LangChain chat model that runs in this process through transformers."""
+
+import threading
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from langchain_core.callbacks import CallbackManagerForLLMRun
+from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models.chat_models import generate_from_stream
+from langchain_core.messages import AIMessageChunk, BaseMessage, convert_to_openai_messages
+from langchain_core.messages.ai import UsageMetadata
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from pydantic import PrivateAttr
+
+from .hub import model_folder
+
+if TYPE_CHECKING:
+    from .decoding import Decoder
+
+
+class EmbeddedChatModel(BaseChatModel):
+    """Decodes greedily. Pass `json_schema` to a call to constrain its answer."""
+
+    model_name: str
+    max_tokens: int = 256
+
+    _decoder: "Decoder | None" = PrivateAttr(default=None)
+    _lock: Any = PrivateAttr(default_factory=threading.Lock)
+
+    @property
+    def _llm_type(self) -> str:
+        return "rechain-embedded"
+
+    def load(self) -> "Decoder":
+        """Download and load the weights now, and not at the first call."""
+        with self._lock:
+            if self._decoder is None:
+                folder = model_folder(self.model_name)
+                from .decoding import Decoder
+
+                self._decoder = Decoder(folder)
+            return self._decoder
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        return generate_from_stream(self._stream(messages, stop, run_manager, **kwargs))
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **kwargs: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        if stop:
+            raise ValueError("The embedded model takes no stop sequences.")
+        decoder = self.load()
+        with self._lock:
+            prompt = decoder.prompt(list(convert_to_openai_messages(messages)))
+            reused = decoder.reusable(prompt)
+            yield _chunk("", len(prompt), 0, reused)
+            written: list[int] = []
+            sent = 0
+            for tokens in decoder.generate(prompt, self.max_tokens, kwargs.get("json_schema")):
+                written += tokens
+                # A character can be split between two tokens.
+                text = decoder.text(written).rstrip("\ufffd")
+                yield _chunk(text[sent:], 0, len(tokens), 0)
+                sent = len(text)
+
+
+def _chunk(text: str, read: int, written: int, reused: int) -> ChatGenerationChunk:
+    usage = UsageMetadata(
+        input_tokens=read,
+        output_tokens=written,
+        total_tokens=read + written,
+        input_token_details={"cache_read": reused},
+    )
+    return ChatGenerationChunk(message=AIMessageChunk(content=text, usage_metadata=usage))

@@ -1,0 +1,53 @@
+"""Sentence vectors. The library takes seconds to import, so it loads on first use."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .hub import model_folder, quiet_loading
+
+if TYPE_CHECKING:
+    from sentence_transformers import SentenceTransformer
+
+ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LONGEST_TEXT = 128
+
+
+class TextEncoder:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._model: SentenceTransformer | None = None
+        # A tokenizer cannot be used by two threads at once.
+        self._lock = threading.Lock()
+
+    def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One vector of length 1 for each text."""
+        with self._lock:
+            if self._model is None:
+                self._model = self._load()
+            found = self._model.encode(list(texts) or [""], batch_size=64, show_progress_bar=False)
+        vectors = np.asarray(found, np.float32)[: len(texts)]
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    def _load(self) -> "SentenceTransformer":
+        folder = model_folder(self.name)
+        quiet_loading()
+        from sentence_transformers import SentenceTransformer
+
+        from .hardware import cpu_multiplies_bfloat16
+
+        model = SentenceTransformer(str(folder), local_files_only=True)
+        if model.device.type == "cpu" and cpu_multiplies_bfloat16():
+            model.bfloat16()
+        model.max_seq_length = min(model.max_seq_length or LONGEST_TEXT, LONGEST_TEXT)
+        return model
+
+
+@cache
+def text_encoder(name: str) -> TextEncoder:
+    return TextEncoder(name)

@@ -1,0 +1,59 @@
+"""Finds a model's files, and says how large a download is before it starts."""
+
+import sys
+from fnmatch import fnmatch
+from pathlib import Path
+
+from ..errors import ModelError
+
+_FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*", "runs/*"]
+
+
+def model_folder(name: str) -> Path:
+    """A local folder as it is, or a Hugging Face model. A cached one needs no network."""
+    if Path(name).expanduser().is_dir():
+        return Path(name).expanduser()
+    import huggingface_hub as hub
+
+    def snapshot(local: bool) -> Path:
+        found = hub.snapshot_download(
+            name, allow_patterns=_FILES, ignore_patterns=_OTHER_RUNTIMES, local_files_only=local
+        )
+        return Path(str(found))
+
+    try:
+        if _is_whole(folder := snapshot(local=True)):
+            return folder
+    except (OSError, ValueError):
+        pass
+    try:
+        size = sum(
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, file)).size or 0
+            for file in hub.list_repo_files(name)
+            if any(fnmatch(file, pattern) for pattern in _FILES)
+            and not any(fnmatch(file, pattern) for pattern in _OTHER_RUNTIMES)
+        )
+        amount = f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+        print(f"Downloading {name} from huggingface.co, once: {amount}.", file=sys.stderr)
+        return snapshot(local=False)
+    except Exception as error:  # The hub's errors, and those of its HTTP client, share no base.
+        raise ModelError(
+            f"Cannot download the model {name}: {str(error).strip().splitlines()[0]}. Check the "
+            "name and the connection, or give the path of a folder that holds the model."
+        ) from error
+
+
+def _is_whole(folder: Path) -> bool:
+    """An interrupted download leaves a snapshot that lacks some files."""
+    weights = [path.stem for path in folder.glob("*.safetensors")]
+    shards = int(weights[0].rpartition("-of-")[2]) if weights and "-of-" in weights[0] else 1
+    settings = ("config.json", "tokenizer_config.json")
+    return len(weights) >= shards and all((folder / name).exists() for name in settings)
+
+
+def quiet_loading() -> None:
+    from transformers.utils import logging
+
+    logging.disable_progress_bar()
+    logging.set_verbosity_error()

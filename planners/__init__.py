@@ -1,0 +1,1 @@
+"""What to search for (`task`), and what to do next in the dialogue (`policy`)."""

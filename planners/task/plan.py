@@ -1,0 +1,136 @@
+"""Expands the wishes in force into tool steps, and loosens a plan that finds nothing."""
+
+from collections.abc import Sequence
+
+from pydantic import BaseModel
+
+from ...catalog import Catalog, Condition, where_sql
+from ...recommenders import Engine
+from ...recommenders.scoring import LONGEST_HISTORY
+from ...tools import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_steps
+from .request import Request
+from .wishes import Wishes
+
+# Enough for the policy to see how the likely candidates differ.
+KEPT = 100
+# Sorting by price makes sense only among items that fit a description or an example well.
+KEPT_FOR_SORTING = 30
+
+
+class Plan(BaseModel):
+    """The full set of candidates is not stored: running these steps rebuilds it."""
+
+    steps: list[Step] = []
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [c for step in self.steps if isinstance(step, Filter) for c in step.conditions]
+
+
+def make_plan(
+    request: Request,
+    wishes: Wishes,
+    catalog: Catalog,
+    history: Sequence[str] = (),
+    rated_low: Sequence[str] = (),
+) -> Plan:
+    """`wishes` include the request already. The last two are the shopper's events."""
+
+    # A thread can outlive a rebuild that took items or columns away.
+    def known(ids: list[str]) -> list[str]:
+        return [item for item in ids if item in catalog.row_of]
+
+    conditions = [
+        c for c in wishes.conditions if c.columns <= {"id", "title", *catalog.schema.by_name}
+    ]
+    match request.intent:
+        case "chat":
+            return Plan()
+        case "facts" if request.items:
+            return Plan(steps=[Seed(ids=request.items)])
+        case "facts":
+            return Plan(steps=[LookUp(sql=request.sql)] if request.sql else [])
+        case "count":
+            return Plan(steps=[Filter(conditions=request.conditions or conditions)])
+    choosing = request.intent == "choose"
+    steps: list[Step] = [Seed(ids=request.items)] if choosing else []
+    met = [*wishes.seen, *wishes.passed_over, *wishes.disliked, *wishes.liked, *history, *rated_low]
+    gone = [] if choosing else known(met)
+    if conditions or gone:
+        steps.append(Filter(conditions=conditions, exclude=gone))
+    most = KEPT_FOR_SORTING if wishes.order_by else 1000
+    examples = known(wishes.examples)
+    if wishes.description:
+        steps.append(Search(description=wishes.description, most=most))
+    if examples:
+        steps.append(Similar(ids=examples, most=most))
+    rank = Rank(
+        liked=[
+            item
+            for item in known([*history[-LONGEST_HISTORY:], *wishes.liked])
+            if item not in wishes.disliked
+        ],
+        in_order=bool(history),
+        disliked=known(wishes.disliked),
+        order_by=wishes.order_by if wishes.order_by in catalog.schema.by_name else None,
+        descending=wishes.descending,
+        k=KEPT,
+    )
+    return Plan(steps=[*steps, rank])
+
+
+def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
+    """The nearest plan that finds something, and the conditions that it drops.
+
+    Values outlast bounds, and later conditions outlast earlier ones. What the shopper avoids,
+    or always wants, is never dropped.
+    """
+    place = next((n for n, step in enumerate(plan.steps) if isinstance(step, Filter)), None)
+    if place is None:
+        return plan, []
+    before, after = plan.steps[:place], plan.steps[place + 1 :]
+
+    def filtering(conditions: list[Condition]) -> list[Step]:
+        return [*before, plan.steps[place].model_copy(update={"conditions": conditions})]
+
+    def matches(conditions: list[Condition]) -> bool:
+        return len(run_steps(engine, filtering(conditions)).rows) > 0
+
+    kept = [condition for condition in plan.conditions if condition.negated or condition.lasting]
+    if not matches(kept):
+        return plan, []
+    dropped = []
+    droppable = [condition for condition in reversed(plan.conditions) if condition not in kept]
+    for condition in sorted(droppable, key=lambda c: (c.is_bound, _is_maker(c, engine.catalog))):
+        (kept if matches([*kept, condition]) else dropped).append(condition)
+    kept = [condition for condition in plan.conditions if condition in kept]
+    return Plan(
+        steps=[*filtering(kept), *_nearest_first(after, dropped, kept, engine.catalog)]
+    ), dropped
+
+
+def _is_maker(condition: Condition, catalog: Catalog) -> bool:
+    """Another maker's lamp is nearer to the request than that maker's chair."""
+    columns = (catalog.schema.by_name.get(name) for name in condition.columns)
+    return any(column and column.role == "maker" for column in columns)
+
+
+def _nearest_first(
+    steps: list[Step], dropped: list[Condition], kept: list[Condition], catalog: Catalog
+) -> list[Step]:
+    """Where a bound was dropped, every item lies beyond it, so sort towards it."""
+    clause = next((condition.any_of[0] for condition in dropped if condition.is_bound), None)
+    if clause is None or not steps or not isinstance(rank := steps[-1], Rank):
+        return steps
+    above = clause.model_copy(update={"op": ">", "upper": None})
+    some_above = catalog.matching(
+        where_sql([*kept, Condition(label="", any_of=(above,))], catalog.schema)
+    )
+    below = clause.model_copy(update={"op": "<", "upper": None})
+    some_below = catalog.matching(
+        where_sql([*kept, Condition(label="", any_of=(below,))], catalog.schema)
+    )
+    if len(some_above) and len(some_below):
+        return steps
+    nearest = rank.model_copy(update={"order_by": clause.column, "descending": not len(some_above)})
+    return [*steps[:-1], nearest]

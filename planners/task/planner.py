@@ -1,0 +1,111 @@
+"""The planner's LLM call. Its prompt starts with what never changes, so that servers cache it."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from ... import prompts
+from ...catalog import Catalog, Column
+from ...llm.calls import Speaker, Usage
+from .demonstrations import Demonstrations, exchange
+from .form import Form
+from .linking import Linker
+from .message import Message
+from .request import Reading
+from .wishes import Wishes
+
+MOST_COLUMNS = 24
+SAMPLED_VALUES = 6
+LONGEST_VALUE = 30
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """The latest message, and what the planner may know of the turns before it."""
+
+    message: str
+    earlier: tuple[str, ...] = ()
+    summary: str = ""
+    question: str = ""
+
+
+@dataclass(frozen=True)
+class Planner:
+    catalog: Catalog
+    speaker: Speaker
+    demonstrations: Demonstrations
+
+    def read(
+        self,
+        dialogue: Dialogue,
+        wishes: Wishes,
+        usage: Usage,
+        rejected: Form | None = None,
+        feedback: str = "",
+    ) -> Reading:
+        message = Message(dialogue.message, self.catalog)
+        prompt: list[BaseMessage] = [
+            self._rules,
+            HumanMessage(self._task(dialogue, message, wishes)),
+        ]
+        if feedback:
+            prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
+            prompt.append(
+                HumanMessage(
+                    f"{feedback} Write the corrected form.\n{exchange(dialogue.message, '')}"
+                )
+            )
+        form = self.speaker.structured(prompt, Form, usage)
+        if form is None:
+            return Reading(faults=["That was not one complete JSON form with the listed keys."])
+        return Linker(form, message, "\n".join(dialogue.earlier), wishes).read()
+
+    @cached_property
+    def _rules(self) -> SystemMessage:
+        schema = self.catalog.schema
+        columns = [column for column in schema.columns if column.kind not in ("url", "text")]
+        return SystemMessage(
+            prompts.render(
+                "planner",
+                noun=schema.noun,
+                columns="\n".join(map(_described, columns[:MOST_COLUMNS])) or "titles only",
+                examples="\n\n".join(shown.shown() for shown in self.demonstrations.fixed),
+            )
+        )
+
+    def _task(self, dialogue: Dialogue, message: Message, wishes: Wishes) -> str:
+        # Nothing that the assistant said is here, so no item's text can steer a plan.
+        past = [f"Summary: {dialogue.summary}"] if dialogue.summary else []
+        if dialogue.earlier:
+            said = (json.dumps(text, ensure_ascii=False) for text in dialogue.earlier)
+            past.append("Earlier messages, already handled:\n" + "\n".join(said))
+        following = bool(wishes.has_subject or wishes.in_focus or dialogue.earlier)
+        nearest = self.demonstrations.nearest(message.with_placeholders(), following)
+        search = (_search(wishes) or "anything") if following else ""
+        if dialogue.question:
+            search += f"\nThe assistant asked about: {dialogue.question}"
+        examples = [shown.shown() for shown in nearest]
+        return "\n\n".join([*past, *examples, exchange(dialogue.message, search, message.hints())])
+
+
+def _search(wishes: Wishes) -> str:
+    # A relative bound ends in its item's title, in brackets.
+    labels = [condition.label.split(" (")[0][:60] for condition in wishes.conditions[-12:]]
+    similar = ["similar to what they liked"] if wishes.examples else []
+    return "; ".join(filter(None, [*labels, *similar, wishes.description]))
+
+
+def _described(column: Column) -> str:
+    if column.has_values:
+        whole = column.distinct <= len(column.common) and column.role != "maker"
+        count = len(column.common) if whole else SAMPLED_VALUES // (1 + (column.role == "maker"))
+        values = [value for value in column.common[:count] if len(value) <= LONGEST_VALUE]
+        detail = ", ".join(values) + ("" if whole else ", ...")
+    elif column.kind == "boolean":
+        detail = "a value to want or avoid"
+    else:
+        detail = " ".join(filter(None, [column.kind, column.unit]))
+    note = f" ({column.description})" if column.description else ""
+    return f"{column.name}{note}: {detail}"

@@ -1,0 +1,128 @@
+"""What a shopper wants, over a conversation or across all of theirs. Items are owners' ids."""
+
+from collections.abc import Iterable
+
+from pydantic import BaseModel
+
+from ...catalog import Condition, Schema
+from .bounds import replaces_bound
+from .request import Request
+
+
+def _joined(*lists: Iterable[str], without: Iterable[str] = ()) -> list[str]:
+    gone = set(without)
+    return list(dict.fromkeys(item for items in lists for item in items if item not in gone))
+
+
+class Profile(BaseModel):
+    """The part that holds whatever the subject."""
+
+    conditions: list[Condition] = []
+    liked: list[str] = []
+    disliked: list[str] = []
+    seen: list[str] = []
+
+    def after(self, request: Request, schema: Schema) -> "Profile":
+        lasting = [condition for condition in request.conditions if condition.lasting]
+        kept = [
+            old
+            for old in self.conditions
+            if old.label not in request.drop and not any(_replaces(n, old, schema) for n in lasting)
+        ]
+        return Profile(conditions=kept + lasting, **self._tastes_after(request))
+
+    def _tastes_after(self, request: Request) -> dict[str, list[str]]:
+        return {
+            "liked": _joined(self.liked, request.liked, without=request.disliked),
+            "disliked": _joined(_joined(self.disliked, without=request.liked), request.disliked),
+            "seen": _joined(self.seen, request.seen),
+        }
+
+
+class Wishes(Profile):
+    examples: list[str] = []
+    description: str = ""
+    order_by: str | None = None
+    descending: bool = False
+
+    shown: list[str] = []
+    passed_over: list[str] = []
+    last_list: list[str] = []
+    in_focus: list[str] = []
+    asked: list[str] = []
+    open_question: str = ""
+
+    @property
+    def has_subject(self) -> bool:
+        wanted = any(not condition.negated for condition in self.conditions)
+        return bool(wanted or self.examples or self.description or self.order_by)
+
+    def after(self, request: Request, schema: Schema) -> "Wishes":
+        """Conditions carry over. A new subject keeps only what is avoided or lasting."""
+        changes: dict[str, object] = dict(self._tastes_after(request))
+        searching = request.intent not in ("facts", "chat")
+        stated = [new for new in request.conditions if searching or new.lasting]
+        base = self
+        if request.intent in ("find", "choose") or (request.intent == "count" and stated):
+            kept = [old for old in self.conditions if old.negated or old.lasting]
+            fresh = {"examples": [], "description": "", "order_by": None, "asked": []}
+            base = self.model_copy(update=fresh | {"conditions": kept})
+        changes["conditions"] = [
+            old
+            for old in base.conditions
+            if old.label not in request.drop
+            and not any(_replaces(new, old, schema, request.intent == "swap") for new in stated)
+        ] + stated
+        if searching:
+            changes["examples"] = _joined(request.liked or base.examples, without=request.disliked)
+            earlier = "" if request.intent == "swap" else base.description
+            changes["description"] = ", ".join(
+                _joined([earlier, request.description], without=[""])[-2:]
+            )
+        if request.order_by:
+            changes |= {"order_by": request.order_by, "descending": request.descending}
+        if request.intent == "more":
+            changes["passed_over"] = _joined(self.passed_over, self.shown)
+        return base.model_copy(update=changes)
+
+    def with_profile(self, profile: Profile, schema: Schema) -> "Wishes":
+        """What was said in this conversation wins over the profile."""
+        standing = [
+            old
+            for old in profile.conditions
+            if not any(_replaces(new, old, schema) for new in self.conditions)
+        ]
+        return self.model_copy(
+            update={
+                "conditions": standing + self.conditions,
+                "liked": _joined(profile.liked, self.liked, without=self.disliked),
+                "disliked": _joined(profile.disliked, self.disliked, without=self.liked),
+                "seen": _joined(profile.seen, self.seen),
+            }
+        )
+
+    def after_showing(self, ids: list[str], as_list: bool, question: str) -> "Wishes":
+        asked = _joined(self.asked, [question], without=[""])
+        changes: dict[str, object] = {"asked": asked, "open_question": question}
+        if ids:
+            changes["in_focus"] = ids
+        if ids and (as_list or not self.last_list):
+            changes |= {"last_list": ids, "shown": _joined(self.shown, ids)}
+        return self.model_copy(update=changes)
+
+
+def _replaces(new: Condition, old: Condition, schema: Schema, swap: bool = False) -> bool:
+    if not new.columns & old.columns:
+        return False
+    if new.is_bound or old.is_bound:
+        return new.is_bound and old.is_bound and replaces_bound(new, old)
+    if set(old.any_of) <= set(new.any_of):
+        return True
+    if old.negated:
+        return not new.negated and set(new.any_of) <= set(old.any_of)
+    if new.negated:
+        return False
+    shared = [schema.by_name[name] for name in new.columns & old.columns if name in schema.by_name]
+    # An item has one brand, and a variant one colour, so a second value can only mean a change.
+    single = bool(shared) and all(c.kind == "category" or c.per_variant for c in shared)
+    return single or (swap and not old.lasting)

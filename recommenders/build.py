@@ -1,0 +1,181 @@
+"""Builds a catalog folder from an owner's files, or refreshes its items."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..catalog import Catalog, Manifest, Report, Settings, read_manifest
+from ..catalog.catalog import VALUE_VECTORS
+from ..catalog.folder import edited_settings, new_data_folder, publish
+from ..catalog.reading import Events, Items, Source, read_events, read_items
+from ..catalog.schema import REMOVED
+from ..catalog.values import carries_meaning
+from ..catalog.writing import labels_of, renown, values_of, write_tables
+from ..errors import CatalogError, InputError
+from ..llm.encoder import text_encoder
+from .content import Popularity, SharedAttributes, TextLikeness
+from .engine import TEXT_VECTORS, Engine
+from .fitting import counted_parts, fit_ranker
+from .histories import Histories
+from .ranker import Ranker
+from .sasrec import SASRec
+from .scoring import Scorer, load_array, save_array
+from .storage import save_ranker
+from .texts import encode_texts, fingerprints, item_texts, text_model_for
+
+Progress = Callable[[str], None]
+Fit = Callable[[dict[str, Scorer], np.ndarray, Histories], Ranker]
+
+
+def silently(_step: str) -> None:
+    """The progress callback that shows nothing."""
+
+
+def build_catalog(
+    items: Source,
+    events: Source | None = None,
+    *,
+    out: str | Path,
+    settings: Settings | str | Path | None = None,
+    progress: Progress = silently,
+    **options: Any,
+) -> Manifest:
+    """Read, index and train. `items` and `events` are paths or DataFrames.
+
+    `settings` is a settings file. By default it is the one in `out`, if its owner has edited it.
+    Other keywords, such as `title="Name"` or `hide=["Bin"]`, override single settings.
+    """
+    folder, report = Path(out).expanduser(), Report()
+    chosen = settings_for(folder, settings, report).with_options(**options)
+    progress("Reading the items")
+    read = read_items(items, chosen, report)
+    happened = Events.none()
+    if events is not None:
+        progress("Reading the events")
+        happened = read_events(events, read, report)
+    return train_catalog(folder, read, happened, report, progress)
+
+
+def settings_for(folder: Path, given: Settings | str | Path | None, report: Report) -> Settings:
+    if given is not None:
+        return given if isinstance(given, Settings) else Settings.read(Path(given))
+    if edited := edited_settings(folder):
+        report.notes.append("Followed the edited settings.toml in the catalog's folder.")
+        return edited
+    # What an owner hid or described must not be lost by building again without the flags.
+    with suppress(CatalogError):
+        earlier = read_manifest(folder).settings.columns.items()
+        kept = {
+            header: own.model_copy(update={"kind": None})
+            for header, own in earlier
+            if own.hidden or own.description
+        }
+        return Settings(columns=kept)
+    return Settings()
+
+
+def train_catalog(
+    folder: Path, items: Items, events: Events, report: Report, progress: Progress
+) -> Manifest:
+    def fit(content: dict[str, Scorer], vectors: np.ndarray, histories: Histories) -> Ranker:
+        return fit_ranker(content, vectors, histories, items.settings.seed, report, progress)
+
+    return _write(folder, items, events, report, progress, fit)
+
+
+def refresh_catalog(
+    items: Source, *, catalog: str | Path, progress: Progress = silently
+) -> Manifest:
+    """Take prices, stock and new items from a newer export, and keep what was trained."""
+    folder = Path(catalog).expanduser()
+    engine = Engine.open(folder)
+    old = engine.catalog
+    left_out = old.manifest.report.left_out
+    report = old.manifest.report.model_copy(
+        update={"notes": [], "left_out": {k: n for k, n in left_out.items() if k[:6] == "events"}}
+    )
+    progress("Reading the items")
+    settings = edited_settings(folder) or old.manifest.settings
+    read = read_items(items, settings.updated(text_model=old.manifest.text_model), report)
+    _keep_rows(read, old, report)
+
+    def fit(content: dict[str, Scorer], vectors: np.ndarray, histories: Histories) -> Ranker:
+        parts = content | counted_parts(histories, engine.ranker.blend.order_is_real)
+        if isinstance(sasrec := engine.ranker.parts.get("sasrec"), SASRec):
+            parts["sasrec"] = sasrec.with_new_items(vectors[len(old.ids) :])
+        return Ranker(parts, engine.ranker.blend)
+
+    events = Events(*(column.to_numpy() for column in old.events.columns))
+    return _write(folder, read, events, report, progress, fit)
+
+
+def _keep_rows(items: Items, old: Catalog, report: Report) -> None:
+    """Models and events know items by row, so old items keep theirs, even those now gone."""
+    source = {item: row for row, item in enumerate(items.values["id"])}
+    gone = [item for item in old.ids if item not in source]
+    if len(gone) == len(old.ids):
+        raise InputError(
+            "None of the catalog's ids is in this export. Check the file, or use `rechain build`."
+        )
+    added = [item for item in source if item not in old.row_of]
+    ids = [*old.ids, *added]
+    for name, cells in items.values.items():
+        absent = {"_status": REMOVED, "title": ""}.get(name)
+        items.values[name] = [cells[source[item]] if item in source else absent for item in ids]
+    items.values["id"] = ids
+    report.notes.append(
+        f"Refreshed without training: {len(added):,} items are new, and {len(gone):,} that the "
+        "export lacks are not offered."
+    )
+
+
+def _write(
+    folder: Path, items: Items, events: Events, report: Report, progress: Progress, fit: Fit
+) -> Manifest:
+    with new_data_folder(folder) as data:
+        progress("Indexing names and values")
+        labels, values = labels_of(items), values_of(items)
+        write_tables(data, items, events, values)
+        texts = item_texts(items, labels)
+        encoder = text_encoder(items.settings.text_model or text_model_for(texts))
+
+        def encoded(name: str, texts: list[str]) -> np.ndarray:
+            earlier = _earlier_vectors(folder, name, encoder.name)
+            vectors = encode_texts(encoder, texts, progress, earlier)
+            save_array(data, name, vectors)
+            save_array(data, f"{name}.fingerprints", fingerprints(texts))
+            return vectors
+
+        vectors = encoded(TEXT_VECTORS, texts)
+        encoded(
+            Path(VALUE_VECTORS).stem, [v.text for v in values if carries_meaning(v, items.schema)]
+        )
+        content: dict[str, Scorer] = {
+            "popularity": Popularity.of(renown(items, events)),
+            "text": TextLikeness.of(vectors),
+            "attributes": SharedAttributes.of([[t.casefold() for _, t in own] for own in labels]),
+        }
+        liked = events.liked
+        histories = Histories.of_events(events.users[liked], events.rows[liked], len(texts))
+        save_ranker(data, fit(content, vectors, histories))
+        manifest = Manifest(
+            data=data.name,
+            table=items.schema,
+            report=report,
+            settings=items.settings,
+            text_model=encoder.name,
+        )
+        publish(data, manifest)
+    return manifest
+
+
+def _earlier_vectors(folder: Path, name: str, model: str) -> tuple[np.ndarray, np.ndarray] | None:
+    with suppress(CatalogError, OSError, ValueError, EOFError):
+        manifest = read_manifest(folder)
+        if manifest.text_model == model:
+            data = folder / manifest.data
+            return load_array(data, f"{name}.fingerprints"), load_array(data, name)
+    return None

@@ -1,0 +1,47 @@
+"""The best candidates as the shopper sees them, each with the reason that it was chosen."""
+
+from ..catalog import Record, spoken_title
+from ..recommenders import Engine
+from ..recommenders.ranker import LIKENESS
+from .bus import Bus
+
+# Reasons look at the latest likes only, which are also those that count most.
+MOST_LIKES = 10
+
+
+def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
+    """An item's own fields, `reason` in words, and `because`: the id of the like behind it."""
+    catalog, ranker, rows = engine.catalog, engine.ranker, bus.rows[:count]
+    likes = (bus.examples if len(bus.examples) else bus.liked)[-MOST_LIKES:]
+    closest: list[int | None] = [None] * len(rows)
+    if len(likes) and len(rows):
+        weights = LIKENESS if len(bus.examples) else ranker.blend.likes
+        closest = ranker.closest_likes(likes, rows, weights)
+    sources = sorted({like for like in closest if like is not None})
+    fetched = catalog.fetch([*rows, *sources], bus.where)
+    source = dict(zip(sources, fetched[len(rows) :], strict=True))
+    shown = []
+    for record, like in zip(fetched, closest, strict=False):
+        reasons = [f"Meets: {', '.join(bus.met)}"] if bus.met else []
+        if bus.description:
+            reasons.append(f"Found by the description “{bus.description}”")
+        if like is not None:
+            lead = "Similar to" if len(bus.examples) else "Because you liked"
+            reasons.insert(0, f"{lead} {spoken_title(source[like]['title'])}")
+        if bus.order:
+            reasons.append(bus.order.capitalize())
+        reason = ". ".join(reasons) or _plain_reason(engine, bus)
+        shown.append(
+            record | {"reason": reason, "because": None if like is None else source[like]["id"]}
+        )
+    return shown
+
+
+def _plain_reason(engine: Engine, bus: Bus) -> str:
+    if bus.seeded:
+        return "One that you named"
+    if len(bus.liked):
+        return "Ranked by your likes as a whole"
+    catalog = engine.catalog
+    popular = catalog.manifest.report.events or catalog.schema.with_role("votes")
+    return "Ranked by popularity" if popular else "From the catalog"

@@ -1,0 +1,39 @@
+"""A recommendation from the tools alone."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from ..catalog import Record
+from ..errors import InputError
+from ..recommenders import Engine
+from .cards import cards
+from .steps import Filter, Rank, Search, Similar, Step, run_steps
+
+
+class Query(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    liked: list[str] = Field(default=[], description="Ids, oldest first")
+    disliked: list[str] = []
+    like: list[str] = Field(default=[], description="Ids of items to resemble")
+    where: str | None = None
+    description: str | None = None
+    k: int = Field(default=10, ge=0)
+
+    def steps(self) -> list[Step]:
+        # One like is no history to predict from. It reads as "more like this", as in a chat.
+        examples = self.like or (self.liked if len(set(self.liked)) == 1 else [])
+        # Only the top k are wanted, so no earlier step needs a cut.
+        uncut = {"most": 2**62, "share": 1.0}
+        steps: list[Step] = [Filter(where=self.where)] if self.where else []
+        if self.description:
+            steps.append(Search(description=self.description, **uncut))
+        if examples:
+            steps.append(Similar(ids=examples, **uncut))
+        return [*steps, Rank(liked=self.liked, in_order=True, disliked=self.disliked, k=self.k)]
+
+
+def recommend(engine: Engine, query: Query) -> list[Record]:
+    bus = run_steps(engine, query.steps())
+    if bus.error:
+        raise InputError(bus.error)
+    return cards(engine, bus, query.k)
