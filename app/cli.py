@@ -21,6 +21,8 @@ app = typer.Typer(
 )
 train = typer.Typer(help="Teach the assistant.", no_args_is_help=True)
 app.add_typer(train, name="train")
+evaluate = typer.Typer(help="Measure the ranker or the assistant.", no_args_is_help=True)
+app.add_typer(evaluate, name="eval")
 
 CatalogFolder = Annotated[Path, Option("--catalog", help="A folder made by `rechain build`.")]
 ItemsFile = Annotated[
@@ -32,6 +34,9 @@ ShowTrace = Annotated[bool, Option("--trace", help="Show each turn's plan and tr
 ModelName = Annotated[
     str | None,
     Option(help="provider:name, such as openai:gpt-4.1-mini. Default: RECHAIN_MODEL, or embedded."),
+]
+Reflection = Annotated[
+    Literal["doubt", "always", "never"], Option(help="When the LLM critic runs.")
 ]
 StateFile = Annotated[
     Path | None,
@@ -139,9 +144,7 @@ def chat(
     thread: Annotated[str | None, Option(help="A conversation to continue, or to start.")] = None,
     user: Annotated[str | None, Option(help="Remember this shopper, and use their events.")] = None,
     model: ModelName = None,
-    reflection: Annotated[
-        Literal["doubt", "always", "never"], Option(help="When the LLM critic runs.")
-    ] = "doubt",
+    reflection: Reflection = "doubt",
     demonstrations: Annotated[Path | None, Option(help="More examples for the planner.")] = None,
     state: StateFile = None,
     as_json: AsJson = False,
@@ -199,6 +202,57 @@ def demonstrations(
     from .training import write_demonstrations
 
     write_demonstrations(catalog, out, count, model, seed)
+
+
+@evaluate.command()
+@_reads_files
+def rank(
+    items: ItemsFile,
+    events: Annotated[Path, Option(help="Who liked, bought or rated which item.")],
+    k: Annotated[int, Option(min=1, help="The length of the list.")] = 10,
+    users: Annotated[int | None, Option(min=1, help="Test a sample. Default: all.")] = None,
+    out: Annotated[Path | None, Option(help="Keep the catalog built without the targets.")] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Hold out each user's last like, build, and report HR and NDCG of each part and the blend."""
+    from .evaluating import show_ranking
+
+    show_ranking(items, events, as_json, cut=k, users=users, out=out, **options)
+
+
+@evaluate.command()
+def requests(
+    cases: Annotated[Path, Argument(help="Conversations and their right answers, as JSON Lines.")],
+    catalogs: Annotated[Path, Option(help="The folder that holds the cases' catalogs.")],
+    only: Annotated[str, Option(help="Play the cases whose id has this in it.")] = "",
+    log: Annotated[Path | None, Option(help="Add every turn to this file.")] = None,
+    model: ModelName = None,
+    reflection: Reflection = "doubt",
+    as_json: AsJson = False,
+) -> None:
+    """Play shoppers' requests, and check the answers."""
+    from .evaluating import show_requests
+
+    show_requests(cases, catalogs, log, as_json, only=only, model=model, reflection=reflection)
+
+
+@app.command()
+def bench(
+    size: Annotated[
+        list[int] | None, Option(min=1000, help="Items to serve. Default: 10k, 100k and 1M.")
+    ] = None,
+    build_size: Annotated[
+        list[int] | None, Option(min=1000, help="Items to time a real build of.")
+    ] = None,
+    keep: Annotated[Path | None, Option(help="Keep the made-up catalogs here.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Time the tools on made-up catalogs with untrained weights, beside pandasql."""
+    from .evaluating import show_speed
+
+    sizes = size or ([] if build_size else [10_000, 100_000, 1_000_000])
+    show_speed(sizes, build_size or [], keep, as_json)
 
 
 def main() -> None:

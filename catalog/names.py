@@ -26,10 +26,12 @@ _NUMERALS = {
     for number, word in enumerate(words.split(), 2)
 } | {"one": "1", "volume": "vol", "versus": "vs", "doctor": "dr", "mister": "mr"}
 _LONGEST_NAME = 300
+_INITIALS = "^"
+WELL_KNOWN = 40
 
 
 class Spelling(NamedTuple):
-    """One way to name an item. Rank 0 is a whole title, and 1 a part of one."""
+    """One way to name an item. Rank 0 is a whole title, 1 a part of one, 2 its initials."""
 
     key: str
     words: str
@@ -61,7 +63,7 @@ def _name_words(words: Iterable[str]) -> list[str]:
     return plain[1:] if len(plain) > 1 and plain[0] in _LEADING_ARTICLES else plain
 
 
-def spellings(title: str, other_titles: Iterable[str] = ()) -> Iterator[Spelling]:
+def spellings(title: str, other_titles: Iterable[str], known: int) -> Iterator[Spelling]:
     bare = _YEAR.sub("", title[:_LONGEST_NAME])
     main = re.sub(r"\s*[(（][^()（）]*[)）]", "", bare) or bare
     bracketed = re.findall(r"\((?:a\.k\.a\. )?([^()]+)\)", bare) if bare != title else []
@@ -75,6 +77,9 @@ def spellings(title: str, other_titles: Iterable[str] = ()) -> Iterator[Spelling
         if key not in seen:
             seen.add(key)
             yield Spelling(key, " ".join(words), rank)
+            if known >= WELL_KNOWN and 3 <= len(words) <= 5 and name.isascii():
+                initials = "".join(word if word.isdigit() else word[0] for word in words)
+                yield Spelling(_INITIALS + initials, "", 2)
 
 
 class NameIndex:
@@ -92,7 +97,8 @@ class NameIndex:
                 words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", text))) or [text]
                 if (row := self._choose(find(words, recent), year, recent)) is not None:
                     return row
-        return None
+        initials = _INITIALS + "".join(_name_words(words_of(name)))
+        return self._choose(self._with_key(initials), None, recent) if name.isupper() else None
 
     def mentions(self, text: str) -> list[Mention]:
         """Every run of words that is a whole title, longest first. Most short ones are chance."""
@@ -154,7 +160,7 @@ class NameIndex:
 
     def _misspelt(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
         key = "".join(words)
-        slips = 2 if len(key) >= 14 else 1
+        slips = 2 if len(key) >= 9 else 1
         keys, sizes = self._keys
         start, stop = np.searchsorted(sizes, [len(key) - slips, len(key) + slips + 1])
         near = process.extract(
@@ -174,6 +180,9 @@ def is_typo(typed: str, meant: str) -> bool:
     """Whether two close keys differ by a slip. In a short word, most edits make another word."""
     if len(typed) < 4 or re.findall(r"\d+", typed) != re.findall(r"\d+", meant):
         return False
+    if OSA.distance(typed, meant) > 1:
+        skeletons = {re.sub(r"(.)\1", r"\1", key) for key in (typed, meant)}
+        return len(typed) >= 14 or len(skeletons) == 1
     if sorted(typed) == sorted(meant) or len(typed) >= 8:
         return True
     same_ends = typed[0] == meant[0] and typed[-1] == meant[-1]

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ..errors import InputError
 from .schema import Kind
 from .words import sql_name
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class _Strict(BaseModel):
@@ -75,6 +77,21 @@ class Settings(_Strict):
     def as_toml(self) -> str:
         advice = "# Edit this file and build again into this folder, or pass it with --settings.\n"
         return advice + tomli_w.dumps(self.model_dump(exclude_none=True))
+
+
+def read_lines(path: Path, shape: type[Shape]) -> list[Shape]:
+    """A JSON Lines file that a user wrote."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"Cannot read {path} as UTF-8 text: {error}") from error
+    found = []
+    for number, line in enumerate(lines, 1):
+        try:
+            found += [shape.model_validate_json(line)] if line.strip() else []
+        except ValidationError as error:
+            raise InputError(f"{path}, line {number}: {first_problem(error)}") from error
+    return found
 
 
 def first_problem(error: ValidationError) -> str:

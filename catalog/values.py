@@ -16,7 +16,6 @@ from .names import is_typo
 from .schema import Floats, Schema
 from .words import Span, singular, spans_of, stems_of, without_overlaps
 
-SAME_MEANING = 0.68
 # A value that is common in one column is rarely meant in another where it is this much rarer.
 STRAY_SHARE = 0.02
 
@@ -69,14 +68,19 @@ class ValueIndex:
             [v for v, words in self._spelt if part in words and carries_meaning(v, self._schema)]
         )
 
-    def by_meaning(self, phrase: str, bar: float = SAME_MEANING) -> list[Value]:
-        if not self._meaningful:
-            return []
-        closeness = self._vectors @ self._encode([phrase])[0]
-        nearest = int(np.argmax(closeness))
-        if closeness[nearest] < bar:
-            return []
-        return self._exact(stems_of(self._meaningful[nearest].text))
+    def by_meaning(self, phrase: str, bar: float) -> list[Value]:
+        """The value closest in meaning, if its cosine reaches the bar."""
+        closest = self.closest(self._encode([phrase])[0], 1)
+        return self._exact(stems_of(closest[0][0].text)) if closest and closest[0][1] >= bar else []
+
+    def nearest(self, phrase: str, count: int) -> list[str]:
+        texts = (value.text for value, _ in self.closest(self._encode([phrase])[0], 3 * count))
+        return [text for text in dict.fromkeys(texts) if stems_of(text)][:count]
+
+    def closest(self, vector: Floats, count: int) -> list[tuple[Value, float]]:
+        cosines = self._vectors @ vector
+        order = np.argsort(-cosines, kind="stable")[:count]
+        return [(self._meaningful[place], float(cosines[place])) for place in order]
 
     def mentions(self, text: str) -> list[tuple[Span, list[Value]]]:
         """The values that a text spells exactly, longest first where they overlap."""
@@ -115,6 +119,11 @@ class ValueIndex:
     def _misspelt(self, key: str) -> list[Value]:
         near = process.extract(key, self._by_key.keys(), scorer=OSA.distance, score_cutoff=1)
         found = [self._by_key[other] for other, _, _ in near if is_typo(key, other)]
+        # Thousands of obscure makers lie one letter from ordinary words.
+        many = min(len(self.all) / 500, 10)
+        found = [
+            own for own in found if carries_meaning(own[0], self._schema) or own[0].items >= many
+        ]
         return _without_strays(max(found, key=lambda values: values[0].items, default=[]))
 
     @cached_property

@@ -106,7 +106,7 @@ def _names(items: Items, known: np.ndarray) -> pa.Table:
             year = getattr(timeline[row], "year", timeline[row])
             entries += [
                 (len(spelling.key), *spelling, row, int(known[row]), year)
-                for spelling in spellings(title, map(str, titles))
+                for spelling in spellings(title, map(str, titles), known[row])
             ]
     text, number = pa.string(), pa.int64()
     fields = pa.schema(

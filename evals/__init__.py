@@ -1,0 +1,1 @@
+"""Measurements of the ranker, of the tools' speed, and of whole conversations."""

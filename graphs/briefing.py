@@ -183,7 +183,8 @@ def _row(row: Record, brief: Brief) -> str:
 def _about_items(scene: Scene, brief: Brief) -> None:
     schema, items = scene.catalog.schema, scene.state.get("bus", {})["items"][:5]
     form, lines = scene.reading.form, []
-    typed = form.items if form and len(form.items) == len(items) > 1 else [""] * len(items)
+    asked = [term for term, role in form.terms.items() if role == "asked"] if form else []
+    typed = asked if len(asked) == len(items) > 1 else [""] * len(items)
     for number, (item, name) in enumerate(zip(items, typed, strict=True), 1):
         fields = _fields(item, schema, set(), 20, 6) or "in the catalog"
         brief.items[f"[{number}]"] = item

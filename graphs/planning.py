@@ -64,7 +64,6 @@ def _dialogue(scene: Scene) -> Dialogue:
         message=scene.message,
         earlier=tuple(scene.answered[state.get("summarised", 0) :]),
         summary=state.get("summary", ""),
-        question=scene.own_wishes.open_question,
     )
 
 

@@ -38,10 +38,14 @@ class Speaker:
             return without_thinking(self._invoke(messages, usage))
 
     def structured(
-        self, messages: Sequence[BaseMessage], shape: type[Answer], usage: Usage
+        self,
+        messages: Sequence[BaseMessage],
+        shape: type[Answer],
+        usage: Usage,
+        schema: dict[str, Any] | None = None,
     ) -> Answer | None:
-        """None if the model's answer is empty, cut off or of another shape."""
-        constraint = self._constraint(shape) if self._takes_schemas else {}
+        """None if the answer is empty, cut off or of another shape. `schema` narrows the shape."""
+        constraint = self._constraint(shape.__name__, schema or shape.model_json_schema())
         with self._explained():
             try:
                 text = self._invoke(messages, usage, **constraint)
@@ -69,16 +73,15 @@ class Speaker:
         _count(answer, usage)
         return answer.text
 
-    def _constraint(self, shape: type[BaseModel]) -> dict[str, Any]:
+    def _constraint(self, name: str, schema: dict[str, Any]) -> dict[str, Any]:
         """Models that take no schema follow the examples in the prompt."""
-        schema = shape.model_json_schema()
         if isinstance(self.model, EmbeddedChatModel):
             return {"json_schema": schema}
-        if not hasattr(self.model, "openai_api_base"):
+        if not (self._takes_schemas and hasattr(self.model, "openai_api_base")):
             return {}
         # Strict mode needs every field, which would double a plan's length. Through
         # extra_body, a cut-off answer comes back as text and does not raise.
-        wanted = {"name": shape.__name__, "schema": schema, "strict": False}
+        wanted = {"name": name, "schema": schema, "strict": False}
         body = {"response_format": {"type": "json_schema", "json_schema": wanted}}
         return {"extra_body": (getattr(self.model, "extra_body", None) or {}) | body}
 

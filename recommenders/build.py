@@ -24,7 +24,7 @@ from .ranker import Ranker
 from .sasrec import SASRec
 from .scoring import Scorer, load_array, save_array
 from .storage import save_ranker
-from .texts import encode_texts, fingerprints, item_texts, text_model_for
+from .texts import Encode, encode_texts, fingerprints, item_texts, text_model_for
 
 Progress = Callable[[str], None]
 Fit = Callable[[dict[str, Scorer], np.ndarray, Histories], Ranker]
@@ -83,7 +83,7 @@ def train_catalog(
     def fit(content: dict[str, Scorer], vectors: np.ndarray, histories: Histories) -> Ranker:
         return fit_ranker(content, vectors, histories, items.settings.seed, report, progress)
 
-    return _write(folder, items, events, report, progress, fit)
+    return write_catalog(folder, items, events, report, progress, fit)
 
 
 def refresh_catalog(
@@ -109,7 +109,7 @@ def refresh_catalog(
         return Ranker(parts, engine.ranker.blend)
 
     events = Events(*(column.to_numpy() for column in old.events.columns))
-    return _write(folder, read, events, report, progress, fit)
+    return write_catalog(folder, read, events, report, progress, fit)
 
 
 def _keep_rows(items: Items, old: Catalog, report: Report) -> None:
@@ -132,9 +132,16 @@ def _keep_rows(items: Items, old: Catalog, report: Report) -> None:
     )
 
 
-def _write(
-    folder: Path, items: Items, events: Events, report: Report, progress: Progress, fit: Fit
+def write_catalog(
+    folder: Path,
+    items: Items,
+    events: Events,
+    report: Report,
+    progress: Progress,
+    fit: Fit,
+    encode: Encode | None = None,
 ) -> Manifest:
+    """`encode` stands in for the text encoder."""
     with new_data_folder(folder) as data:
         progress("Indexing names and values")
         labels, values = labels_of(items), values_of(items)
@@ -144,7 +151,7 @@ def _write(
 
         def encoded(name: str, texts: list[str]) -> np.ndarray:
             earlier = _earlier_vectors(folder, name, encoder.name)
-            vectors = encode_texts(encoder, texts, progress, earlier)
+            vectors = encode_texts(encode or encoder.encode, texts, progress, earlier)
             save_array(data, name, vectors)
             save_array(data, f"{name}.fingerprints", fingerprints(texts))
             return vectors

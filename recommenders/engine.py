@@ -13,6 +13,8 @@ from .scoring import load_array
 from .storage import load_ranker
 
 TEXT_VECTORS = "sentences"
+CLOSE_VALUES = 3
+RELATED = 0.3
 _BLOCK = 8192
 
 
@@ -31,11 +33,22 @@ class Engine:
             raise damaged(catalog.data, error) from error
 
     def closeness(self, description: str, rows: Rows) -> Floats:
-        """The cosine between a description and each row's text."""
+        """The cosine between a description and each row's text, and a bonus for a close value.
+
+        A short text is mostly its title, and a title such as "Scared Stiff" says less about an
+        item than the value Horror does.
+        """
         import torch
 
-        wanted = torch.from_numpy(self.catalog.encoder.encode([description])[0])
+        catalog = self.catalog
+        wanted = catalog.encoder.encode([description])[0]
         # The vectors are stored in half precision, which torch widens far faster than numpy.
         blocks = np.array_split(rows, len(rows) // _BLOCK + 1)
-        scores = [torch.from_numpy(self.text_vectors[block]).float() @ wanted for block in blocks]
-        return torch.cat(scores).numpy()
+        vectors = (torch.from_numpy(self.text_vectors[block]).float() for block in blocks)
+        cosines = torch.cat([block @ torch.from_numpy(wanted) for block in vectors]).numpy()
+        bonus = np.zeros(len(self.text_vectors), np.float32)
+        for value, cosine in reversed(catalog.values.closest(wanted, CLOSE_VALUES)):
+            if cosine > RELATED:
+                holders = catalog.matching(catalog.values.clauses([value])[0].sql(catalog.schema))
+                bonus[holders] = cosine - RELATED
+        return cosines + bonus[rows]

@@ -69,9 +69,6 @@ class Cases:
     def __iter__(self) -> Iterator[tuple[Rows, int]]:
         return zip(self.histories, self.targets.tolist(), strict=True)
 
-    def first(self, count: int) -> "Cases":
-        return Cases(self.histories[:count], self.targets[:count])
-
 
 def place_of(target: int, scores: np.ndarray, seen: Rows) -> int:
     """The target's place among all unseen items, from 1. Earlier rows win ties, as when served."""

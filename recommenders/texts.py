@@ -8,7 +8,9 @@ import numpy as np
 from ..catalog import spoken_title
 from ..catalog.reading import Items
 from ..catalog.words import words_of
-from ..llm.encoder import ENGLISH_MODEL, MULTILINGUAL_MODEL, TextEncoder
+from ..llm.encoder import ENGLISH_MODEL, MULTILINGUAL_MODEL
+
+Encode = Callable[[list[str]], np.ndarray]
 
 MOST_LABELS = 10
 LONGEST_PROSE = 400
@@ -52,7 +54,7 @@ def fingerprints(texts: list[str]) -> np.ndarray:
 
 
 def encode_texts(
-    encoder: TextEncoder,
+    encode: Encode,
     texts: list[str],
     progress: Callable[[str], None],
     earlier: tuple[np.ndarray, np.ndarray] | None,
@@ -60,7 +62,7 @@ def encode_texts(
     """Half-precision vectors. `earlier` fingerprints and vectors spare the unchanged texts."""
     known = {} if earlier is None else {mark: row for row, mark in enumerate(earlier[0].tolist())}
     sources = np.array([known.get(mark, -1) for mark in fingerprints(texts).tolist()], np.int64)
-    width = earlier[1].shape[1] if earlier else encoder.encode([]).shape[1]
+    width = earlier[1].shape[1] if earlier else encode([]).shape[1]
     vectors = np.empty((len(texts), width), np.float16)
     if earlier:
         vectors[sources >= 0] = earlier[1][sources[sources >= 0]]
@@ -69,5 +71,5 @@ def encode_texts(
     for start in range(0, len(new), _BATCH):
         progress(f"Encoding text: {start:,} of {len(new):,}")
         batch = new[start : start + _BATCH]
-        vectors[batch] = encoder.encode([texts[row] for row in batch])
+        vectors[batch] = encode([texts[row] for row in batch])
     return vectors

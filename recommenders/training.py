@@ -82,7 +82,7 @@ class Trainer:
         for epoch in range(EPOCHS_A_CHECK, MOST_EPOCHS + 1, EPOCHS_A_CHECK):
             for _ in range(EPOCHS_A_CHECK):
                 self._epoch(histories)
-            quality = _quality(self._model(), cases)
+            quality = _quality(self.model(), cases)
             report(f"epoch {epoch}, validation NDCG@100 {quality:.4f}")
             waited += 1
             if quality > best_quality:
@@ -91,15 +91,15 @@ class Trainer:
                 break
         self._average = best_weights
         self.network.load_state_dict(best_weights)
-        return self._model()
+        return self.model()
 
     def finish(self, histories: Histories) -> SASRec:
         """Learn the likes that were held out too."""
         for _ in range(FINAL_EPOCHS):
             self._epoch(histories)
-        return self._model()
+        return self.model()
 
-    def _model(self) -> SASRec:
+    def model(self) -> SASRec:
         weights = _copied(self._average)
         table = self._text @ weights["from_text.weight"].T + weights.pop("free.weight")
         arrays = {name: weight.cpu().numpy() for name, weight in weights.items()}

@@ -26,7 +26,7 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
         if bus.description:
             reasons.append(f"Found by the description “{bus.description}”")
         if like is not None:
-            lead = "Similar to" if len(bus.examples) else "Because you liked"
+            lead = "Similar to" if len(bus.examples) else "Goes with"
             reasons.insert(0, f"{lead} {spoken_title(source[like]['title'])}")
         if bus.order:
             reasons.append(bus.order.capitalize())

@@ -8,7 +8,6 @@ from pydantic import SkipValidation, create_model
 
 from ..recommenders import Engine
 from .bus import Bus
-from .cards import cards
 from .steps import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_step
 
 _SHOWN = 10
@@ -46,9 +45,7 @@ def _tool(engine: Engine, kind: type[Step]) -> BaseTool:
     def run(bus: Bus | None = None, **arguments: Any) -> tuple[str, Bus]:
         step = kind(**arguments)
         after = run_step(engine, bus or Bus.full(engine.catalog), step)
-        return json.dumps(
-            _result(engine, step, after, chained=bus is not None), ensure_ascii=False
-        ), after
+        return json.dumps(_result(engine, step, after), ensure_ascii=False), after
 
     name = kind.model_fields["tool"].default
     return StructuredTool.from_function(
@@ -60,11 +57,12 @@ def _tool(engine: Engine, kind: type[Step]) -> BaseTool:
     )
 
 
-def _result(engine: Engine, step: Step, bus: Bus, chained: bool) -> dict[str, Any]:
+def _result(engine: Engine, step: Step, bus: Bus) -> dict[str, Any]:
     if bus.error:
         return {"error": bus.error}
     if isinstance(step, LookUp):
         return {"rows": bus.facts}
-    # Whoever hands a bus along holds the candidates already.
-    items = {} if chained else {"items": cards(engine, bus, _SHOWN)}
-    return {"candidates": len(bus.rows)} | items
+    return {
+        "candidates": len(bus.rows),
+        "items": engine.catalog.fetch(bus.rows[:_SHOWN], bus.where),
+    }

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from ... import prompts
 from ...catalog import Record
 from ...llm.calls import Speaker, Usage
+from .form import TITLE_ROLES
 from .request import Reading
 
 _INTENTS = {
@@ -69,13 +70,9 @@ def _in_words(reading: Reading) -> str:
         "must be": [c.label for c in request.conditions if c.negated],
         "described as": [request.description] if request.description else [],
     }
-    if form:
-        lists |= {
-            "likes": form.liked,
-            "dislikes": form.disliked,
-            "knows": form.seen,
-            "about": form.items,
-        }
+    for term, role in form.terms.items() if form else ():
+        if role in TITLE_ROLES:
+            lists.setdefault(role, []).append(term)
     return "; ".join(
         parts + [f"{name} {', '.join(texts)}" for name, texts in lists.items() if texts]
     )

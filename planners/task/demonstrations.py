@@ -8,16 +8,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from pydantic import BaseModel, ConfigDict
 
 from ... import prompts
 from ...catalog import Catalog, spoken_title
-from ...catalog.settings import first_problem
+from ...catalog.settings import read_lines
 from ...catalog.values import carries_meaning
-from ...errors import InputError
+from ...catalog.words import stems_of
 from .form import Form
 
 NEAREST = 3
+SHORTLIST = 60
 PLACEHOLDER = re.compile(r"(?<![A-Z])(?:(?:ITEM|TYPE|MAKER)[23]?|NOUN|NUMBER)(?![A-Z])")
 
 
@@ -37,30 +39,22 @@ class Demonstration(BaseModel):
 
         return self.model_validate_json(PLACEHOLDER.sub(fill, self.model_dump_json()))
 
-    def shown(self) -> str:
-        return f"{exchange(self.message, self.after)} {self.form.compact()}"
+    def as_turns(self, words: dict[str, str]) -> list[BaseMessage]:
+        """Small models follow turns of a chat far more closely than examples in a text."""
+        shown = self.filled(words)
+        return [shopper_turn(shown.message, shown.after), AIMessage(shown.form.compact())]
 
 
-def exchange(message: str, search: str, hints: str = "") -> str:
-    lines = [f"Current search: {search}"] if search else []
-    lines.append(f"Shopper: {json.dumps(message, ensure_ascii=False)}")
-    lines += [f"In the catalog: {hints}"] if hints else []
-    return "\n".join([*lines, "Form:"])
+def shopper_turn(message: str, search: str) -> HumanMessage:
+    return HumanMessage(f"(Current search: {search})\n{message}" if search else message)
 
 
 def read_demonstrations(path: str | Path | None = None) -> list[Demonstration]:
     """Those of a JSON Lines file, or the shipped ones."""
-    try:
-        text = Path(path).read_text("utf-8-sig") if path else prompts.read("demonstrations.jsonl")
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"Cannot read the demonstrations in {path} as UTF-8: {error}") from error
-    found = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            found += [Demonstration.model_validate_json(line)] if line.strip() else []
-        except ValidationError as error:
-            raise InputError(f"{path}, line {number}: {first_problem(error)}") from error
-    return found
+    if path:
+        return read_lines(Path(path), Demonstration)
+    lines = prompts.read("demonstrations.jsonl").splitlines()
+    return [Demonstration.model_validate_json(line) for line in lines]
 
 
 def stand_ins(catalog: Catalog, skip: int = 0) -> dict[str, str]:
@@ -96,47 +90,72 @@ def stand_ins(catalog: Catalog, skip: int = 0) -> dict[str, str]:
     return words
 
 
+def _unlikeness(one: str, other: str) -> float:
+    """Sentence vectors follow the topic. A request's form is also in its slots and small words."""
+
+    def slots(text: str) -> list[int]:
+        patterns = ("ITEM", "TYPE|MAKER", r"(?<![A-Z\d])\d+")
+        return [min(len(re.findall(pattern, text)), 2) for pattern in patterns]
+
+    ours, theirs = (set(stems_of(PLACEHOLDER.sub(" ", text))) for text in (one, other))
+    shared = len(ours & theirs) / max(len(ours) * len(theirs), 1) ** 0.5
+    gaps = (
+        abs(a - b) + (bool(a) != bool(b)) for a, b in zip(slots(one), slots(other), strict=True)
+    )
+    return (
+        sum(weight * gap for weight, gap in zip((0.15, 0.04, 0.1), gaps, strict=True))
+        - 0.5 * shared
+    )
+
+
 class Demonstrations:
     def __init__(self, catalog: Catalog, demonstrations: Iterable[Demonstration]) -> None:
         self._catalog = catalog
-        self._words = stand_ins(catalog)
+        self.words = stand_ins(catalog)
         self.usable = [shown for shown in demonstrations if self._fits(shown)]
         self._varying = [shown for shown in self.usable if not shown.fixed]
         self._collection: Any = None
         self._lock = threading.Lock()
 
     @property
-    def fixed(self) -> list[Demonstration]:
-        return [shown.filled(self._words) for shown in self.usable if shown.fixed]
+    def fixed(self) -> list[BaseMessage]:
+        return self._turns(shown for shown in self.usable if shown.fixed)
 
-    def nearest(self, message: str, following: bool) -> list[Demonstration]:
+    def nearest(self, message: str, following: bool) -> list[BaseMessage]:
         """The nearest comes last. Follow-ups are offered only where there is a search to follow."""
         if not self._varying:
             return []
         found = self._indexed().query(
             query_embeddings=self._encode([message]),
-            n_results=NEAREST,
+            n_results=SHORTLIST,
             where=None if following else {"follows": False},
-            include=[],
+            include=["distances"],
         )
-        return [self._varying[int(place)].filled(self._words) for place in found["ids"][0][::-1]]
+        places = zip(map(int, found["ids"][0]), found["distances"][0], strict=True)
+        ranked = sorted(
+            places, key=lambda hit: hit[1] + _unlikeness(message, self._varying[hit[0]].message)
+        )
+        return self._turns(self._varying[place] for place, _ in ranked[NEAREST - 1 :: -1])
+
+    def _turns(self, shown: Iterable[Demonstration]) -> list[BaseMessage]:
+        return [turn for one in shown for turn in one.as_turns(self.words)]
 
     def _fits(self, shown: Demonstration) -> bool:
         schema = self._catalog.schema
-        text = " ".join([*shown.form.limits, *shown.form.always, shown.form.sort, shown.after])
+        form = shown.form
+        text = " ".join([*form.limits, *form.terms, *form.terms.values(), form.sort, shown.after])
+        text = re.sub("older|newer", "year", re.sub("cheaper|pricier", "price", text))
         lacking = [("price", schema.with_role("price")), ("year", schema.timeline)]
         for name, column in lacking:
             if (name in text and not column) or (
                 name in shown.form.sql and name not in schema.by_name
             ):
                 return False
-        return set(PLACEHOLDER.findall(shown.model_dump_json())) <= self._words.keys()
+        return set(PLACEHOLDER.findall(shown.model_dump_json())) <= self.words.keys()
 
     def _encode(self, messages: Sequence[str]) -> Any:
-        plain = [PLACEHOLDER.sub(lambda match: match[0].rstrip("23"), text) for text in messages]
-        return self._catalog.encoder.encode(
-            [text.replace("NOUN", self._words["NOUN"]) for text in plain]
-        )
+        # To the encoder a placeholder is a word like any other, and would outweigh the rest.
+        return self._catalog.encoder.encode([PLACEHOLDER.sub("_", text) for text in messages])
 
     def _indexed(self) -> Any:
         with self._lock:

@@ -5,210 +5,220 @@ What is certain is repaired. What is certainly wrong is a fault, and the rest is
 
 import re
 
-from ...catalog import Condition, Record
+from ...catalog import Condition
 from ...catalog.words import stems_of
-from .bounds import Limit, bound, is_literal, number_in, ordered_column, parse_limit
-from .form import Form
+from .bounds import ordered_column, parse_limit
+from .form import TITLE_ROLES, Form
+from .limits import Limits
 from .message import Message
+from .references import References
 from .request import MOST_ITEMS, Reading, Request
-from .terms import Terms
+from .terms import Terms, any_of, none_of
 from .wishes import Wishes
 
 IMPLIED = 0.5
-_PRONOUNS = frozenset({"that", "this", "it", "those", "these", "them", "that one", "this one"})
+_COMPARISONS = {"older": "year <", "newer": "year >", "cheaper": "price <", "pricier": "price >"}
+_NEGATION = re.compile(r"(?i)(not|no|non|without)[ -](an? )?")
+_SLOTS = {
+    "similar": "liked",
+    "liked": "liked",
+    "disliked": "disliked",
+    "seen": "seen",
+    "asked": "items",
+}
 
 
 class Linker:
-    """Used once. `earlier` is what the shopper said before this message."""
+    """Used once. `earlier` is what the shopper said before, and `examples` the prompt's words."""
 
-    def __init__(self, form: Form, message: Message, earlier: str, wishes: Wishes) -> None:
-        self.form, self.message, self.wishes = form, message, wishes
+    def __init__(
+        self,
+        form: Form,
+        message: Message,
+        earlier: str,
+        wishes: Wishes,
+        terms: Terms,
+        examples: dict[str, str],
+    ) -> None:
+        self.examples = {word.casefold() for word in (*examples, *examples.values())}
+        self.form, self.message, self.wishes, self.terms = form, message, wishes, terms
         self.catalog = message.catalog
-        self.earlier = Message(earlier, self.catalog)
-        self.terms = Terms(self.catalog)
-        self.request = Request(intent=form.do, description=form.about, sql=form.sql)
+        self.request = Request(intent=form.do, sql=form.sql)
         self.reading = Reading(request=self.request, form=form)
+        self.references = References(message, Message(earlier, self.catalog), wishes, self.reading)
+        self.limits = Limits(self.references)
 
     def read(self) -> Reading:
-        form = self.form
-        for slot in ("liked", "disliked", "seen", "items"):
-            for name in getattr(form, slot):
-                self._name(name, slot)
-        for slot in ("want", "avoid", "always", "never", "limits"):
-            for term in getattr(form, slot):
-                self._term(term, slot)
-        self._drops()
+        for role, options in self._groups():
+            negation = _NEGATION.match(options[0])
+            if (
+                negation
+                and role in ("want", "avoid", "need")
+                and not self.catalog.values.by_spelling(options[0])
+            ):
+                role, options = "avoid", [options[0][negation.end() :], *options[1:]]
+            self._group(self._checked_role(role, options[0]), options)
+        for text in self.form.limits:
+            self._limit(text)
         self._sort()
         self._count()
         self._settle_intent()
-        self._ignored_mentions()
+        self._ignored_terms()
         return self.reading
 
-    def _name(self, name: str, slot: str) -> None:
-        ids = self._pointed_at(name)
-        if ids is None:
-            row = self._link(name)
-            as_value = self.catalog.values.by_spelling(name)
-            if as_value and (row is None or self._was_typed_as_value(name)):
-                self.reading.repairs.append(f'"{name}" is a value, not a title')
-                self._term(name, "avoid" if slot == "disliked" else "want")
-                return
-            ids = [] if row is None else [self.catalog.ids[row]]
-            if not self._was_said(name) and not set(ids) & set(self.wishes.shown):
-                if row is None or self.message.text.isascii():
-                    self.reading.faults.append(f'The shopper did not name "{name}".')
-                    return
-                self.reading.doubts.append(f'Does the message name "{name}"?')
-            if row is None:
-                self.reading.unknown.append(name)
-        own = getattr(self.request, slot)
-        own += [item for item in ids if item not in own]
-
-    def _link(self, name: str) -> int | None:
-        recent = self.catalog.rows_of([*self.wishes.last_list, *self.wishes.in_focus])
-        return self.catalog.names.link(name, recent.tolist())
-
-    def _pointed_at(self, name: str) -> list[str] | None:
-        """The items that "#2" or "that" means, or None for any other name."""
-        listed = self.wishes.last_list
-        if name.lower() in _PRONOUNS and (
-            name.islower() or (self.wishes.in_focus and not self.message.titles)
-        ):
-            ids = self.wishes.in_focus
-        elif place := re.fullmatch(r"#(\d{1,2}|last)", name):
-            ids = listed[-1:] if place[1] == "last" else listed[int(place[1]) - 1 :][:1]
-        else:
-            return None
-        ids = [item for item in ids if item in self.catalog.row_of]
-        if not ids:
-            self.reading.faults.append(f'"{name}" points at no item: {len(listed)} were shown.')
-        return ids
-
-    def _was_said(self, phrase: str) -> bool:
-        bare = re.sub(r"^(?i:the|an?) |\s*\(\d{4}\)$", "", phrase)
-        return self.message.spells(bare) or self.earlier.spells(bare)
-
-    def _was_typed_as_value(self, name: str) -> bool:
-        """A title that is also a value is the title where the shopper gave it capitals."""
-        return not any(word[0].isupper() and word in self.message.text[1:] for word in name.split())
-
-    def _term(self, term: str, slot: str) -> None:
-        negated, lasting = slot in ("avoid", "never"), slot in ("always", "never")
-        if (limit := parse_limit(term.split(" or ")[0])) and ordered_column(
-            limit.column, self.catalog.schema
-        ):
-            conditions = self._limits(term)
-            if negated:
-                changes = {"negated": True}
-                conditions = [
-                    c.model_copy(update=changes | {"label": f"not {c.label}"}) for c in conditions
-                ]
-        elif limit:
-            conditions = self._value_limit(term, limit, negated)
-        elif slot == "limits" and re.search(r"\d", term):
-            self.reading.faults.append(f'Write "{term}" as a column, <, > or between, and a value.')
-            return
-        else:
-            conditions = self._values(term, negated)
-        for condition in conditions:
-            condition = condition.model_copy(update={"lasting": lasting})
-            if all(condition.any_of != other.any_of for other in self.request.conditions):
-                self.request.conditions.append(condition)
-
-    def _value_limit(self, term: str, limit: Limit, negated: bool) -> list[Condition]:
-        """A limit on what is no number column: a value written as one, or nothing to test."""
-        column, value = limit.column.rstrip(" !"), limit.operands[0]
-        if limit.op == "=":
-            for phrase in (f"{column} {value}", value):
-                if self.catalog.values.by_spelling(phrase):
-                    return self._values(phrase, negated != limit.column.endswith("!"))
-        numbers = [number for number in map(number_in, limit.operands) if number is not None]
-        if all(self.message.gives(number, 1800 < number < 2100) for number in numbers):
-            self.reading.unchecked.append(term)
-        return []
-
-    def _values(self, term: str, negated: bool) -> list[Condition]:
-        if term in self.message.titles and not self.catalog.values.by_spelling(term):
-            self.reading.repairs.append(f'"{term}" is a title, not a value')
-            self._name(term, "seen" if negated else "liked")
-            return []
-        linked = self.terms.link(term, negated)
-        said = all(self._was_said(part) for part in term.split(" or "))
-        if linked is None:
-            if not negated:
-                self.request.description = ", ".join(filter(None, [self.request.description, term]))
-            if said or negated:
-                self.reading.unchecked.append(f"not {term}" if negated else term)
-            return []
-        if all(condition in self.wishes.conditions for condition in linked.conditions):
-            return linked.conditions
-        if linked.loose or not said:
-            for condition in linked.conditions:
-                name = condition.label.removeprefix("not ")
-                if linked.loose or self.message.closeness(name) < IMPLIED:
-                    self.reading.doubts.append(f'Is "{name}" what the message means?')
-        return linked.conditions
-
-    def _limits(self, term: str) -> list[Condition]:
-        """ "a < 1 or a > 2" is one condition, and "a > 1 and a < 2" two."""
-        both = re.split(r"\s+and\s+(?=\w+\s*[<>=])", term, flags=re.IGNORECASE)
-        if len(both) > 1:
-            return [condition for part in both for condition in self._limits(part)]
-        either = re.split(r"\s+or\s+(?=\w+\s*(?:[<>=]|between))", term, flags=re.IGNORECASE)
-        found = [condition for part in either if (condition := self._limit(part))]
-        if len(found) < len(either):
-            return []
-        label = " or ".join(condition.label for condition in found)
-        return [Condition(label=label, any_of=tuple(c.any_of[0] for c in found))]
-
-    def _limit(self, text: str) -> Condition | None:
-        limit = parse_limit(text)
-        column = limit and ordered_column(limit.column, self.catalog.schema)
-        if not limit or not column:
-            self.reading.faults.append(f'Write "{text}" as a column, <, > or between, and a value.')
-            return None
-        condition = bound(limit, column, self._records)
-        if condition is None:
-            self.reading.unchecked.append(text)
-            return None
-        is_year = column is self.catalog.schema.timeline
-        for operand in filter(is_literal, limit.operands):
-            number = (
-                float(operand[:4]) if is_year and operand[:4].isdigit() else number_in(operand) or 0
+    def _groups(self) -> list[tuple[str, list[str]]]:
+        """The terms in the message's order, each with its alternatives."""
+        text, roles = self.message.text.casefold(), self._roles()
+        terms = [term for term in roles if stems_of(term) and not self._is_copied(term)]
+        places = {term: text.find(term.casefold()) for term in terms}
+        groups: list[tuple[str, list[str]]] = []
+        for term in sorted(terms, key=lambda term: places[term] % (len(text) + 1)):
+            role = roles[term]
+            before, last = (groups[-1][0], groups[-1][1][-1]) if groups else (None, "")
+            between = (
+                text[places[last] + len(last) : places[term]] if last and places[term] > 0 else ""
             )
-            given = self.message.gives(number, is_year) or self.earlier.gives(number, is_year)
-            if not given and not (number == 0 and limit.op == "between"):
-                if self.message.text.isascii():
-                    self.reading.faults.append(f"The shopper never gave the number {operand}.")
-                else:
-                    self.reading.doubts.append(f'Is "{text}" what the message means?')
-        return condition
+            joined = role == before == "want" and re.fullmatch(r"(\s\w+)?,? or (an? )?", between)
+            if groups and (joined or "or" in (role, before)):
+                if joined:
+                    self.reading.repairs.append(f'"{term}" is an alternative to "{last}"')
+                groups[-1] = (role if before == "or" else groups[-1][0], [*groups[-1][1], term])
+            else:
+                groups.append((role, [term]))
+        return [("want" if role == "or" else role, options) for role, options in groups]
 
-    def _records(self, name: str) -> list[Record]:
-        """The look-up that a relative bound rests on."""
-        ids = self._pointed_at(name)
-        if ids is not None:
-            return self.catalog.fetch(self.catalog.rows_of(ids))
-        row = self._link(name)
-        if not self._was_said(name):
-            self.reading.faults.append(f'The shopper did not name "{name}".')
-        elif row is None and name not in self.reading.unknown:
-            self.reading.unknown.append(name)
-        return [] if row is None else self.catalog.fetch([row])
+    def _roles(self) -> dict[str, str]:
+        """The form's terms. A comparison written as a term becomes the role of its title."""
+        roles: dict[str, str] = dict(self.form.terms)
+        titles = [key for key, term in self.message.keys.items() if term.kind == "title"]
+        for term in self.form.terms:
+            word = next(iter(stems_of(term)), "")
+            if word in _COMPARISONS and term not in titles and not self.form.limits:
+                del roles[term]
+                if titles or self.wishes.in_focus:
+                    roles[titles[-1] if titles else "that"] = word
+                self.reading.repairs.append(f'"{term}" is a comparison')
+        return roles
 
-    def _drops(self) -> None:
-        for phrase in self.form.drop:
-            limit = parse_limit(phrase)
-            column = ordered_column(limit.column if limit else phrase, self.catalog.schema)
-            stems = set(stems_of(phrase)) - {"not"}
-            for condition in self.wishes.conditions:
-                columns = {stem for name in condition.columns for stem in stems_of(name)}
-                if (
-                    (phrase == "all" and not condition.lasting)
-                    or (column and column.name in condition.columns)
-                    or (stems and stems <= set(stems_of(condition.label)) | columns)
-                ):
-                    self.request.drop.append(condition.label)
+    def _is_copied(self, term: str) -> bool:
+        copied = term.casefold() in self.examples and not self._is_implied(term)
+        if copied:
+            self.reading.repairs.append(f'"{term}" comes from an example')
+        return copied
+
+    def _is_implied(self, term: str) -> bool:
+        return self.references.was_said(term) or self.message.closeness(term) >= IMPLIED
+
+    def _checked_role(self, role: str, term: str) -> str:
+        """A value cannot be liked as a title is, nor a title be wanted as a value is."""
+        references, wrong = self.references, role
+        is_title = term in self.message.titles or references.points(term)
+        is_value = not is_title and bool(self.catalog.values.by_spelling(term))
+        if role in TITLE_ROLES and is_value and (term.islower() or not references.linked(term)):
+            role = {"disliked": "avoid", "seen": "avoid"}.get(role, "want")
+        elif role in ("want", "need", "avoid", "never") and is_title:
+            role = "similar" if role in ("want", "need") else "seen"
+        elif role == "need" and is_value:
+            role = "want"
+        if role != wrong:
+            self.reading.repairs.append(f'"{term}" is a {"title" if is_title else "value"}')
+        return role
+
+    def _group(self, role: str, options: list[str]) -> None:
+        if role in ("want", "need", "avoid"):
+            options = [term for term in options if not self._is_in_other_slot(term)]
+        if not options:
+            return
+        if role in _SLOTS:
+            own = getattr(self.request, _SLOTS[role])
+            for name in options:
+                own += [item for item in self.references.ids(name) if item not in own]
+        elif role in _COMPARISONS:
+            for name in options:
+                self._add(self.limits.relative(_COMPARISONS[role], name), "want")
+        elif role == "need":
+            self._describe(" or ".join(options))
+        elif role == "drop":
+            self.request.drop += [label for term in options for label in self._labels(term)]
+        elif role in ("avoid", "never"):
+            for term in options:
+                self._add([none_of(c) for c in self._conditions([term], negated=True)], role)
+        elif role in ("want", "always"):
+            self._add(self._conditions(options, negated=False), role)
+
+    def _conditions(self, options: list[str], negated: bool) -> list[Condition]:
+        if parse_limit(options[0]):
+            return self.limits.link(" or ".join(options))
+        linked = {term: self.terms.link(term, self.references.was_said(term)) for term in options}
+        for term, conditions in linked.items():
+            known = all(condition in self.wishes.conditions for condition in conditions)
+            if not known and not self._is_implied(term):
+                self.reading.doubts.append(f'Is "{term}" what the message means?')
+        found = [conditions for conditions in linked.values() if conditions]
+        if not found:
+            term = " or ".join(options)
+            if not negated:
+                self._describe(term)
+            if self.references.was_said(options[0]):
+                self.reading.unchecked.append(f"not {term}" if negated else term)
+        if len(found) < 2:
+            return found[0] if found else []
+        # An option that the catalog lacks matches nothing, so the others decide.
+        return [any_of([conditions[-1] for conditions in found])]
+
+    def _is_in_other_slot(self, term: str) -> bool:
+        """Whether a term only repeats a limit, the sort order or the catalog's noun."""
+        if set(stems_of(term)) <= set(stems_of(self.catalog.schema.noun)):
+            return True
+        if self.catalog.values.by_spelling(term) and not term[0].isdigit():
+            return False
+        own, limits = (Message(text, self.catalog) for text in (term, " ".join(self.form.limits)))
+        if self.form.count in own.numbers or (term.lower() == "free" and 0 in limits.numbers):
+            return True
+        return any(own.gives(number, is_year=1800 < number < 2100) for number in limits.numbers)
+
+    def _describe(self, text: str) -> None:
+        self.request.description = ", ".join(filter(None, [self.request.description, text]))
+
+    def _add(self, conditions: list[Condition], role: str) -> None:
+        for condition in conditions:
+            if all(condition.any_of != other.any_of for other in self.request.conditions):
+                lasting = role in ("always", "never")
+                self.request.conditions.append(condition.model_copy(update={"lasting": lasting}))
+
+    def _limit(self, text: str) -> None:
+        """Small models also write values as limits, and sometimes both ways."""
+        limit, schema = parse_limit(text), self.catalog.schema
+        if limit and ordered_column(limit.column, schema):
+            self._add(self.limits.link(text), "want")
+            return
+        if not re.search(r"\d", text) and (found := self.catalog.values.mentions(text)):
+            role = "avoid" if re.search(r"!=|<>|\bnot\b", text) else "want"
+            written = set(stems_of(" ".join(self.form.terms)))
+            for value in {text[span.start : span.end] for span, _ in found}:
+                if not set(stems_of(value)) <= written and not self._is_copied(value):
+                    self._group(role, [value])
+            return
+        if limit and limit.op == "=":
+            column, value = limit.column.rstrip(" !"), limit.operands[0]
+            phrase = value if self.catalog.values.by_spelling(value) else f"{column} {value}"
+            if self.terms.by_words(phrase):
+                self._group("avoid" if limit.column.endswith("!") else "want", [phrase])
+                return
+        self._add(self.limits.link(text), "want")
+
+    def _labels(self, phrase: str) -> list[str]:
+        """Those of the conditions in force that a phrase names, by value or by column."""
+        limit = parse_limit(phrase)
+        column = ordered_column(limit.column if limit else phrase, self.catalog.schema)
+        stems = set(stems_of(phrase)) - {"not"}
+        return [
+            condition.label
+            for condition in self.wishes.conditions
+            if (phrase == "all" and not condition.lasting)
+            or (column and column.name in condition.columns)
+            or stems <= set(stems_of(" ".join([condition.label, *condition.columns])))
+        ]
 
     def _sort(self) -> None:
         name, _, direction = self.form.sort.lower().rpartition(" ")
@@ -217,7 +227,8 @@ class Linker:
 
     def _count(self) -> None:
         count = self.form.count
-        if count > 0 and (count in self.message.numbers or not self.message.text.isascii()):
+        in_limits = Message(" ".join(self.form.limits), self.catalog).numbers
+        if count > 0 and count in possible_counts(self.message) - in_limits:
             self.request.count = min(count, MOST_ITEMS)
         elif count:
             self.reading.repairs.append(f"Nobody asked for {count} items")
@@ -225,21 +236,24 @@ class Linker:
     def _settle_intent(self) -> None:
         request, reading = self.request, self.reading
         searches = bool(request.conditions or request.description or request.order_by)
-        if request.intent in ("facts", "choose") and not (
-            request.items or reading.unknown or request.sql
-        ):
-            if request.intent == "facts" and request.liked and not searches:
+        aimless = not (request.items or reading.unknown or request.sql)
+        if request.intent in ("facts", "choose") and aimless:
+            if request.liked and not searches and "similar" not in self.form.terms.values():
                 request.items, request.liked = request.liked, []
             elif searches or request.liked:
                 request.intent = "find"
             elif self.wishes.in_focus:
                 request.items = self.wishes.in_focus
             elif not reading.faults:
-                reading.faults.append(f'"{request.intent}" needs the titles in "items".')
+                reading.faults.append(f'"{request.intent}" needs a title that is "asked".')
         elif request.intent == "chat" and any(not c.lasting for c in request.conditions):
             request.intent = "refine"
         elif request.intent in ("find", "refine", "swap", "more") and request.items:
             request.liked, request.items = [*request.liked, *request.items], []
+        compared = [name for name, role in self.form.terms.items() if role in _COMPARISONS]
+        if compared and all(c.is_bound for c in request.conditions) and not self.wishes.has_subject:
+            # "Cheaper than X" alone asks for another of X's kind.
+            request.liked = request.liked or self.references.ids(compared[0])
         if request.intent == "find" and self._only_narrows():
             request.intent = "refine"
         if request.intent != self.form.do:
@@ -252,16 +266,22 @@ class Linker:
         subject = request.liked or request.description or request.drop or self.reading.unknown
         return self.wishes.has_subject and bool(request.conditions) and narrowing and not subject
 
-    def _ignored_mentions(self) -> None:
-        if self.request.intent == "facts":
-            return
-        written = {stem for text in self.form.texts() for stem in stems_of(text)}
-        used = {
-            clause.value for condition in self.request.conditions for clause in condition.any_of
-        }
-        ignored = [
-            typed for typed, values in self.message.values if not used & {v.text for v in values}
-        ]
-        for typed in (*ignored, *self.message.titles):
-            if not written & (set(stems_of(typed)) - {"the", "a", "of"}):
-                self.reading.doubts.append(f'Is it right to leave out "{typed}"?')
+    def _ignored_terms(self) -> None:
+        """A server that enforces the schema cannot leave a term out, but it can say "ignore"."""
+        form = self.form
+        used = [*form.limits, *(term for term, role in form.terms.items() if role != "ignore")]
+        written = {stem for text in used for stem in stems_of(text)}
+        if not form.limits and not form.count and self.request.intent not in ("facts", "chat"):
+            for amount in self.message.amounts:
+                if not written >= set(stems_of(amount)):
+                    self.reading.doubts.append(f'Is it right to leave out "{amount}"?')
+        for text, kind in self.message.terms:
+            matters = kind == "title" or (kind != "name" and self.request.intent != "facts")
+            if matters and not written & (set(stems_of(text)) - {"the", "a", "of"}):
+                self.reading.doubts.append(f'Is it right to leave out "{text}"?')
+
+
+def possible_counts(message: Message) -> set[int]:
+    """Number words are known in English only, so another script may hold any small one."""
+    given = {int(number) for number in message.numbers if 1 <= number <= 100 and number % 1 == 0}
+    return given if message.text.isascii() else given | set(range(1, 11))

@@ -1,34 +1,53 @@
-"""What can be seen in a message without understanding it: catalog terms, words and numbers.
+"""What can be seen in a message without understanding it: catalog terms, names and numbers.
 
-This gives the LLM hints, and is the evidence against which its form is checked.
+The LLM must give each term a role, and its form is checked against this evidence.
 """
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz
 
 from ...catalog import Catalog
-from ...catalog.names import Mention
+from ...catalog.names import WELL_KNOWN, Mention
 from ...catalog.values import Value, carries_meaning
 from ...catalog.words import Span, singular, spans_of, stems_of, without_overlaps, words_of
 
-WELL_KNOWN = 40
 _NUMBER_WORDS = {
     word: number
     for numbers, words in (
         (range(13), "zero one two three four five six seven eight nine ten eleven twelve"),
         (range(13, 20), "thirteen fourteen fifteen sixteen seventeen eighteen nineteen"),
         (range(20, 100, 10), "twenty thirty forty fifty sixty seventy eighty ninety"),
-        (
-            (0, 1, 2, 2, 12, 100, 1000, 2000),
-            "free single couple pair dozen hundred thousand century",
-        ),
+        ((1, 2, 2, 12, 100, 1000, 2000), "single couple pair dozen hundred thousand century"),
     )
     for number, word in zip(numbers, words.split(), strict=True)
 }
+_CAPITAL = r"(?!I\b)[A-ZÀ-Þ][\w'’&-]*"
+_CAPITALS = re.compile(
+    rf"(?<![\w'’-]){_CAPITAL}(?::? (?:(?:of|the) )*{_CAPITAL}|(?:(?<=No)\.)? \d\b(?![.,]\d))*"
+)
+_SMALL = r"(\d\d?|(?i:one|two|three|four|five|six|seven|eight|nine|ten))"
+_COUNTED = re.compile(
+    rf"(?i:\b(?:top|best|first) ){_SMALL}\b"
+    rf"|(?<![$€£¥\w.-])(?<!under )(?<!over )(?<!than )(?<!size ){_SMALL} (?:[a-z]+ )?"
+    r"(?<!dollar )(?<!euro )(?<!with )(?<!for )(?<!in )(?:TYPE|NOUN|more|ones|other)"
+)
+_AMOUNT = (
+    r"(?<![A-Za-z#\d])\d+(?:[.,]\d+)*(?!st|nd|rd|th|\d)"
+    r"|\b(?:(?:twen|thir|for|fif|six|seven|eigh|nine)t(?:y|ies)|ten|fifteen|hundred|century)\b"
+)
+_SEQUEL = re.compile(r" \d\b(?![.,]\d)| \((?:19|20)\d\d\)")
+
+
+class Term(NamedTuple):
+    """A `name` is written in capitals, but is no title or value of the catalog."""
+
+    text: str
+    kind: Literal["title", "type", "maker", "name"]
 
 
 @dataclass(frozen=True)
@@ -37,48 +56,68 @@ class Message:
     catalog: Catalog
 
     @cached_property
-    def _terms(self) -> dict[Span, list[Value] | None]:
-        """Spans that spell values, or a title (None). The longer wins where they overlap."""
-        values = {s: v for s, v in self.catalog.values.mentions(self.text) if self._is_value(s, v)}
-        titles = [m.span for m in self.catalog.names.mentions(self.text) if self._is_title(m)]
-        longest_first = sorted([*values, *titles], key=lambda span: -len(_content(span)))
-        return {span: values.get(span) for span in without_overlaps(longest_first)}
+    def _terms(self) -> dict[Span, Term]:
+        schema = self.catalog.schema
+        values = {
+            span: self._term(span, "type" if carries_meaning(found[0], schema) else "maker")
+            for span, found in self.catalog.values.mentions(self.text)
+            if self._is_value(span, found)
+        }
+        runs = [self._with_sequel(self._span(*run.span())) for run in _CAPITALS.finditer(self.text)]
+        titles = [m for m in self.catalog.names.mentions(self.text) if self._is_title(m, runs)]
+        found = {
+            span: self._term(span, "title") for span in (self._with_sequel(m.span) for m in titles)
+        }
+        found |= values
+        for span in runs if any(word.islower() for word in self.text.split()) else []:
+            covered = sum(len(_content(own)) for own in values if _within(own, span))
+            if covered < len(_content(span)) and (kind := self._kind_of_run(span, bool(covered))):
+                found.setdefault(span, self._term(span, kind))
+        longest_first = sorted(
+            found, key=lambda span: (-len(_content(span)), span not in values, span.start)
+        )
+        return {span: found[span] for span in without_overlaps(longest_first)}
 
     @property
-    def values(self) -> list[tuple[str, list[Value]]]:
-        return [(self._typed(span), found) for span, found in self._terms.items() if found]
+    def terms(self) -> list[Term]:
+        return list(self._terms.values())
+
+    @property
+    def keys(self) -> dict[str, Term]:
+        """The terms as a form's keys. A title named again is told apart by the word before it."""
+        keys: dict[str, Term] = {}
+        for span, term in self._terms.items():
+            again = term.text in keys and term.kind == "title"
+            keys[
+                " ".join([*(self.text[: span.start].split()[-1:] if again else []), term.text])
+            ] = term
+        return keys
 
     @property
     def titles(self) -> list[str]:
-        return [self._typed(span) for span, found in self._terms.items() if not found]
-
-    def hints(self) -> str:
-        return ", ".join(
-            f"{self._typed(span)} ({found[0].column if found else 'title'})"
-            for span, found in self._terms.items()
-        )
+        return [term.text for term in self.terms if term.kind == "title"]
 
     def with_placeholders(self) -> str:
         """The message's form without its subject, as demonstrations are written."""
         text = self.text
-        for span, found in reversed(self._terms.items()):
-            meaning = found and carries_meaning(found[0], self.catalog.schema)
-            placeholder = "TYPE" if meaning else "MAKER" if found else "ITEM"
+        for span, term in reversed(self._terms.items()):
+            placeholder = {"type": "TYPE", "maker": "MAKER"}.get(term.kind, "ITEM")
             text = text[: span.start] + placeholder + text[span.end :]
-        return text
+        return re.sub(rf"(?i)\b{re.escape(self.catalog.schema.noun)}(?=s?\b)", "NOUN", text)
 
     def spells(self, phrase: str) -> bool:
         """Whether the shopper typed the phrase, give or take a slip or an ending."""
-        wanted, typed = "".join(stems_of(phrase)), "".join(stems_of(self.text))
+        wanted, typed = "".join(stems_of(phrase)), stems_of(self.text)
         if len(wanted) < 5:
-            return set(stems_of(phrase)) <= set(stems_of(self.text)) or wanted in stems_of(
-                self.text
-            )
-        return len(wanted) <= len(typed) + 2 and fuzz.partial_ratio(wanted, typed) >= 80
+            return set(stems_of(phrase)) <= set(typed) or wanted in typed
+        joined = "".join(typed)
+        return len(wanted) <= len(joined) + 2 and fuzz.partial_ratio(wanted, joined) >= 80
 
     def closeness(self, phrase: str) -> float:
         """How near in meaning the nearest few words of the message come to a phrase."""
-        pieces = list({" ".join(span.words) for span in spans_of(self.text[:400], 2)} | {self.text})
+        pieces = sorted(
+            {" ".join(span.words) for span in spans_of(self.text[:400], 2)} | {self.text}
+        )
         vectors = self.catalog.encoder.encode([phrase, *pieces])
         return float(np.max(vectors[1:] @ vectors[0]))
 
@@ -95,6 +134,19 @@ class Message:
                 found |= {number, number + (following or 0), number * (following or 1)}
         return found
 
+    @cached_property
+    def counts(self) -> set[int]:
+        """Numbers that stand where a count does, as in "three good ones"."""
+        found = (match[1] or match[2] for match in _COUNTED.finditer(self.with_placeholders()))
+        return {_NUMBER_WORDS.get(number.lower()) or int(number) for number in found} - {0}
+
+    @cached_property
+    def amounts(self) -> list[str]:
+        """The other numbers that are no part of a name. They are likely to be bounds."""
+        price = self.catalog.schema.with_role("price")
+        free = r"|(?<![-\w])[Ff]ree(?![-\w])" if price and price.low == 0 else ""
+        return re.findall(_AMOUNT + free, _COUNTED.sub("", self.with_placeholders()))
+
     def gives(self, number: float, is_year: bool) -> bool:
         """Whether a number was stated or follows from one, as a decade's ends and cents do."""
         if not is_year:
@@ -107,30 +159,60 @@ class Message:
     def _typed(self, span: Span) -> str:
         return self.text[span.start : span.end]
 
-    def _is_capitalised(self, span: Span) -> bool:
-        typed, before = self._typed(span), self.text[: span.start].rstrip()
-        opens_sentence = not before or before[-1] in ".!?"
-        capitals = [
-            word for word in typed.split() if word[0].isupper() and word[:2] not in ("I", "I'")
-        ]
-        unspaced = not typed.isascii() and len(span.words) > 2 and " " not in typed
-        return unspaced or len(capitals) > (
-            opens_sentence and typed[0].isupper() and typed[:2] != "I "
-        )
+    def _term(self, span: Span, kind: Literal["title", "type", "maker", "name"]) -> Term:
+        return Term(self._typed(span), kind)
 
-    def _is_title(self, mention: Mention) -> bool:
-        span = mention.span
-        famous = len(span.words) > 1 and mention.known >= WELL_KNOWN
-        starts_well = not self._typed(span)[0].islower() or famous
-        return starts_well and (famous or self._is_capitalised(span))
+    def _span(self, start: int, end: int) -> Span:
+        return Span(start, end, tuple(words_of(self.text[start:end])))
+
+    def _with_sequel(self, span: Span) -> Span:
+        """A number after a title makes it another title, which the catalog may lack."""
+        sequel = _SEQUEL.match(self.text, span.end)
+        return self._span(span.start, sequel.end()) if sequel else span
+
+    def _opens_sentence(self, place: int) -> bool:
+        return self.text[:place].rstrip(" \"'“¿¡")[-1:] in ("", ".", "!", "?", "\n")
+
+    def _kind_of_run(self, span: Span, holds_a_value: bool) -> Literal["title", "name"] | None:
+        """What a run of capitalised words is. A sentence's first word has its capital anyway."""
+        typed, opens = self._typed(span), self._opens_sentence(span.start)
+        if len(typed) < 2 or (opens and len(span.words) == 1):
+            return None
+        if self.catalog.names.link(typed) is not None:
+            return "title"
+        is_unit = re.search(r"\d ?$", self.text[: span.start])
+        return None if opens or is_unit or holds_a_value else "name"
+
+    def _has_capitals(self, span: Span) -> bool:
+        typed = self._typed(span)
+        capitals = len(re.findall(rf"(?<![\w'’]){_CAPITAL}", typed))
+        unspaced = not typed.isascii() and len(span.words) > 2 and " " not in typed
+        return unspaced or capitals > (self._opens_sentence(span.start) and typed[0].isupper())
+
+    def _is_title(self, mention: Mention, runs: list[Span]) -> bool:
+        span, typed = mention.span, self._typed(mention.span)
+        # "A thriller" and "the 300" are more often a kind and an amount than titles.
+        ordinary = re.fullmatch(r"an? \w+|the \d+", " ".join(span.words))
+        famous = mention.known >= WELL_KNOWN and not ordinary
+        if famous and len(span.words) > 1:
+            return True
+        # A word of a longer name is not that other, shorter title.
+        if any(_within(span, run) and len(_content(run)) > len(span.words) for run in runs):
+            return False
+        long = len(typed) > 5 and typed[0].isupper()
+        return (famous and long) or (not typed[0].islower() and self._has_capitals(span))
 
     def _is_value(self, span: Span, values: list[Value]) -> bool:
         typed = self._typed(span)
         if typed.isdigit() or singular(typed.lower()) == singular(self.catalog.schema.noun):
             return False
         if carries_meaning(values[0], self.catalog.schema):
-            return len(typed) > 1 or (typed != "I" and typed.isupper()) or not typed.isascii()
-        return self._is_capitalised(span) or (values[0].items >= 20 and len(typed) > 2)
+            return len(typed) > 1 or (typed != "I" and typed.isupper())
+        return self._has_capitals(span) or (values[0].items >= 20 and len(typed) > 2)
+
+
+def _within(inner: Span, outer: Span) -> bool:
+    return outer.start <= inner.start and inner.end <= outer.end
 
 
 def _content(span: Span) -> tuple[str, ...]:

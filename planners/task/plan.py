@@ -67,7 +67,7 @@ def make_plan(
     rank = Rank(
         liked=[
             item
-            for item in known([*history[-LONGEST_HISTORY:], *wishes.liked])
+            for item in known([*history[-LONGEST_HISTORY:], *wishes.seen, *wishes.liked])
             if item not in wishes.disliked
         ],
         in_order=bool(history),

@@ -1,22 +1,24 @@
 """The planner's LLM call. Its prompt starts with what never changes, so that servers cache it."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from ... import prompts
 from ...catalog import Catalog, Column
 from ...llm.calls import Speaker, Usage
-from .demonstrations import Demonstrations, exchange
-from .form import Form
-from .linking import Linker
+from .demonstrations import Demonstrations, shopper_turn
+from .form import ROLES, TITLE_ROLES, VALUE_ROLES, Form, form_schema
+from .linking import Linker, possible_counts
 from .message import Message
 from .request import Reading
+from .terms import Terms
 from .wishes import Wishes
 
 MOST_COLUMNS = 24
+MOST_TERMS = 12
 SAMPLED_VALUES = 6
 LONGEST_VALUE = 30
 
@@ -28,7 +30,6 @@ class Dialogue:
     message: str
     earlier: tuple[str, ...] = ()
     summary: str = ""
-    question: str = ""
 
 
 @dataclass(frozen=True)
@@ -46,48 +47,48 @@ class Planner:
         feedback: str = "",
     ) -> Reading:
         message = Message(dialogue.message, self.catalog)
-        prompt: list[BaseMessage] = [
-            self._rules,
-            HumanMessage(self._task(dialogue, message, wishes)),
-        ]
+        prompt = [*self._opening, *self._turn(dialogue, message, wishes)]
         if feedback:
             prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
-            prompt.append(
-                HumanMessage(
-                    f"{feedback} Write the corrected form.\n{exchange(dialogue.message, '')}"
-                )
-            )
-        form = self.speaker.structured(prompt, Form, usage)
+            prompt.append(HumanMessage(f"{feedback} Write the whole form again, corrected."))
+        form = self.speaker.structured(prompt, Form, usage, _schema(message))
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
-        return Linker(form, message, "\n".join(dialogue.earlier), wishes).read()
+        terms = Terms(self.catalog, self.speaker, usage)
+        earlier = "\n".join(dialogue.earlier)
+        return Linker(form, message, earlier, wishes, terms, self.demonstrations.words).read()
 
     @cached_property
-    def _rules(self) -> SystemMessage:
+    def _opening(self) -> list[BaseMessage]:
         schema = self.catalog.schema
         columns = [column for column in schema.columns if column.kind not in ("url", "text")]
-        return SystemMessage(
-            prompts.render(
-                "planner",
-                noun=schema.noun,
-                columns="\n".join(map(_described, columns[:MOST_COLUMNS])) or "titles only",
-                examples="\n\n".join(shown.shown() for shown in self.demonstrations.fixed),
-            )
-        )
+        described = "\n".join(map(_described, columns[:MOST_COLUMNS])) or "titles only"
+        rules = prompts.render("planner", noun=schema.noun, columns=described)
+        return [SystemMessage(rules), *self.demonstrations.fixed]
 
-    def _task(self, dialogue: Dialogue, message: Message, wishes: Wishes) -> str:
+    def _turn(self, dialogue: Dialogue, message: Message, wishes: Wishes) -> list[BaseMessage]:
         # Nothing that the assistant said is here, so no item's text can steer a plan.
-        past = [f"Summary: {dialogue.summary}"] if dialogue.summary else []
-        if dialogue.earlier:
-            said = (json.dumps(text, ensure_ascii=False) for text in dialogue.earlier)
-            past.append("Earlier messages, already handled:\n" + "\n".join(said))
-        following = bool(wishes.has_subject or wishes.in_focus or dialogue.earlier)
-        nearest = self.demonstrations.nearest(message.with_placeholders(), following)
+        past: list[BaseMessage] = []
+        if dialogue.summary or dialogue.earlier:
+            said = "\n".join(filter(None, [dialogue.summary, *dialogue.earlier]))
+            past = [HumanMessage(f"(Said earlier)\n{said}"), AIMessage("Noted.")]
+        following = bool(wishes.has_subject or wishes.in_focus or past)
         search = (_search(wishes) or "anything") if following else ""
-        if dialogue.question:
-            search += f"\nThe assistant asked about: {dialogue.question}"
-        examples = [shown.shown() for shown in nearest]
-        return "\n\n".join([*past, *examples, exchange(dialogue.message, search, message.hints())])
+        nearest = self.demonstrations.nearest(message.with_placeholders(), following)
+        return [*past, *nearest, shopper_turn(dialogue.message, search)]
+
+
+def _schema(message: Message) -> dict[str, Any]:
+    values = (*VALUE_ROLES, "or", "ignore")
+    roles = {
+        "title": (*TITLE_ROLES, "or", "ignore"),
+        "type": values,
+        "maker": values,
+        "name": ROLES,
+    }
+    terms = {key: roles[term.kind] for key, term in list(message.keys.items())[:MOST_TERMS]}
+    counts = message.counts | {0} if message.counts else possible_counts(message)
+    return form_schema(terms, len(message.amounts), counts, bool(message.counts))
 
 
 def _search(wishes: Wishes) -> str:

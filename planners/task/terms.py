@@ -1,97 +1,133 @@
-"""Links the form's wanted and avoided terms to conditions."""
+"""Links wanted and avoided terms to conditions."""
 
-import re
-from typing import NamedTuple
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
 
+from langchain_core.messages import HumanMessage, SystemMessage
+from pydantic import BaseModel
+
+from ... import prompts
 from ...catalog import Catalog, Clause, Condition
-from ...catalog.values import SAME_MEANING, Value, carries_meaning
+from ...catalog.values import Value, carries_meaning
 from ...catalog.words import singular, stems_of
+from ...llm.calls import Speaker, Usage
 
-NEAR_SYNONYM = 0.8
-_JOINERS = frozenset({"and", "with", "for", "by", "from", "in", "of", "a", "the"})
-
-
-class Linked(NamedTuple):
-    """Conditions that must all hold. `loose` if only closeness in meaning speaks for them."""
-
-    conditions: list[Condition]
-    loose: bool = False
+SYNONYM = 0.72
+RELATED = 0.48
+CHOICES = 20
+_JOINERS = frozenset({"and", "with", "for", "by", "from", "in", "of", "a", "an", "the"})
 
 
+class Choice(BaseModel):
+    means: str = ""
+    values: list[str]
+
+
+def any_of(conditions: Sequence[Condition]) -> Condition:
+    clauses = tuple(clause for condition in conditions for clause in condition.any_of)
+    return Condition(label=" or ".join(c.label for c in conditions), any_of=clauses)
+
+
+def none_of(condition: Condition) -> Condition:
+    label = condition.label.replace("mentions", "mentioning")
+    return condition.model_copy(update={"label": f"not {label}", "negated": True})
+
+
+@dataclass(frozen=True)
 class Terms:
-    def __init__(self, catalog: Catalog) -> None:
-        self._catalog, self._values, self._schema = catalog, catalog.values, catalog.schema
+    catalog: Catalog
+    speaker: Speaker
+    usage: Usage
 
-    def link(self, term: str, negated: bool) -> Linked | None:
-        """From the surest reading to the least sure. None if the catalog cannot test the term."""
-        if found := self._values.by_spelling(term):
-            return Linked([self._condition(term, found, negated)])
-        if len(options := re.split(r"(?i)\s+or\s+|\s*\|\s*", term)) > 1:
-            return self._either(options, negated)
-        parts, rest = self._parts(term) if not negated else ([], [])
+    def link(self, term: str, said: bool) -> list[Condition]:
+        """Conditions that together mean the term, by the surest reading that gives any.
+
+        Only what the shopper `said` is looked for word by word in titles and prose.
+        """
+        return self._by_code(term, said) or self._by_llm(term)
+
+    def _by_code(self, term: str, said: bool) -> list[Condition]:
+        if found := self.catalog.values.by_spelling(term):
+            return [self._condition(term, found)]
+        noun = singular(self.catalog.schema.noun)
+        term = " ".join(word for word in term.split() if stems_of(word) != [noun]) or term
+        parts, rest = self._parts(term)
         if parts and not rest:
-            return Linked(parts)
-        if found := self._values.by_part(term) or self._values.by_meaning(term, NEAR_SYNONYM):
-            return Linked([self._condition(term, found, negated)])
-        further = [self._one_word(word) for word in rest]
-        if parts and all(further):
-            return Linked([*parts, *filter(None, further)])
-        if mention := self._mention(term, negated):
-            return Linked([mention])
-        if found := self._values.by_meaning(term, SAME_MEANING):
-            return Linked([self._condition(term, found, negated)], loose=True)
-        return None
+            return parts
+        if whole := self.by_words(term, said):
+            return [whole]
+        further = [self.by_words(word, said) for word in rest]
+        return [*parts, *filter(None, further)] if parts and all(further) else []
 
-    def _either(self, options: list[str], negated: bool) -> Linked | None:
-        """An option that the catalog lacks matches nothing, so the others decide."""
-        linked = [found for option in options if (found := self.link(option, negated))]
-        if negated and linked:
-            return Linked([condition for found in linked for condition in found.conditions])
-        single = [found.conditions[0] for found in linked if len(found.conditions) == 1]
-        if not single:
-            return None
-        clauses = tuple(clause for condition in single for clause in condition.any_of)
-        label = " or ".join(condition.label for condition in single)
-        return Linked(
-            [Condition(label=label, any_of=clauses)], any(found.loose for found in linked)
-        )
+    def by_words(self, term: str, said: bool = True) -> Condition | None:
+        values = self.catalog.values
+        if found := values.by_part(term) or values.by_meaning(term, SYNONYM):
+            return self._condition(term, found)
+        return self._mention(term) if said else None
 
     def _parts(self, term: str) -> tuple[list[Condition], list[str]]:
         """The values inside a phrase such as "red boots", and its other words."""
+        schema, values = self.catalog.schema, self.catalog.values
         parts, rest = [], term
-        for span, values in reversed(self._values.mentions(term)):
-            if carries_meaning(values[0], self._schema) or values[0].items >= 5:
+        for span, found in reversed(values.mentions(term)):
+            if carries_meaning(found[0], schema) or found[0].items >= 5:
                 text = term[span.start : span.end]
-                parts.insert(0, self._condition(text, self._values.by_spelling(text), False))
+                parts.insert(0, self._condition(text, values.by_spelling(text)))
                 rest = f"{rest[: span.start]} {rest[span.end :]}"
-        filler = _JOINERS | {singular(self._schema.noun)}
+        filler = _JOINERS | {singular(schema.noun)}
         return parts, [word for word in rest.split() if set(stems_of(word)) - filler]
 
-    def _one_word(self, word: str) -> Condition | None:
-        found = self._values.by_meaning(word, NEAR_SYNONYM)
-        return self._condition(word, found, False) if found else self._mention(word, False)
+    def _by_llm(self, term: str) -> list[Condition]:
+        """Where spelling and vectors fail, the LLM glosses the term and picks among near values."""
+        values = self.catalog.values
+        nearest = [text for text in values.nearest(term, CHOICES) if len(text) <= 40]
+        choice = self._ask(term, nearest) if nearest else None
+        if choice is None:
+            return []
+        meanings = filter(stems_of, choice.means.split(","))
+        if glossed := self._by_code(next(meanings, term), said=False):
+            return glossed
+        # Made to choose, a small model picks something even where nothing is close.
+        picks = [text for text in nearest if text in choice.values]
+        vectors = self.catalog.encoder.encode([term, choice.means, *picks])
+        close = (vectors[2:] @ vectors[:2].T).max(axis=1) >= RELATED
+        return [self._condition(text, values.by_spelling(text)) for text in compress(picks, close)]
 
-    def _condition(self, term: str, values: list[Value], negated: bool) -> Condition:
-        clauses = self._values.clauses(values)
-        if self._schema.descriptive_titles and not carries_meaning(values[0], self._schema):
+    def _ask(self, term: str, nearest: list[str]) -> Choice | None:
+        fields = {
+            "means": {"type": "string", "maxLength": 40},
+            "values": {"type": "array", "items": {"enum": nearest}, "maxItems": 2},
+        }
+        schema = {"type": "object", "properties": fields, "required": list(fields)}
+        question = f"Term: {json.dumps(term, ensure_ascii=False)}\nValues: {', '.join(nearest)}"
+        prompt = [SystemMessage(prompts.render("values")), HumanMessage(question)]
+        return self.speaker.structured(
+            prompt, Choice, self.usage, schema | {"additionalProperties": False}
+        )
+
+    def _condition(self, term: str, values: list[Value]) -> Condition:
+        schema, clauses = self.catalog.schema, self.catalog.values.clauses(values)
+        if schema.descriptive_titles and not carries_meaning(values[0], schema):
             # Shops often leave the brand empty, or misspell it, where the title has it.
             clauses.append(Clause(column="title", op="mentions", value=values[0].text))
         same = [value.text for value in values if stems_of(value.text) == stems_of(term)]
         label = same[0] if same else values[0].text if len(values) <= 2 else term
-        return Condition(
-            label=f"not {label}" if negated else label, any_of=tuple(clauses), negated=negated
-        )
+        return Condition(label=label, any_of=tuple(clauses))
 
-    def _mention(self, term: str, negated: bool) -> Condition | None:
+    def _mention(self, term: str) -> Condition | None:
         """Where titles or prose describe the items, a word in them is something to test."""
-        columns = [c.name for c in self._schema.columns if c.kind == "text" and not c.role]
-        if self._schema.descriptive_titles or negated or columns:
-            columns.insert(0, "title")
-        if not columns or not stems_of(term):
+        schema = self.catalog.schema
+        prose = [
+            column.name for column in schema.columns if column.kind == "text" and not column.role
+        ]
+        if not (prose or schema.descriptive_titles) or not stems_of(term):
             return None
-        clauses = tuple(Clause(column=name, op="mentions", value=term) for name in columns)
+        clauses = tuple(
+            Clause(column=name, op="mentions", value=term) for name in ("title", *prose)
+        )
         condition = Condition(label=f"mentions “{term}”", any_of=clauses)
-        if not len(self._catalog.matching(condition.sql(self._schema))):
-            return None
-        label = f"no mention of “{term}”"
-        return Condition(label=label, any_of=clauses, negated=True) if negated else condition
+        # Among thousands of items, a phrase that one or two hold is not how the rest would say it.
+        enough = 5 if len(self.catalog.offered) > 1000 and " " in term else 1
+        return condition if len(self.catalog.matching(condition.sql(schema))) >= enough else None

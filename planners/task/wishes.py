@@ -50,7 +50,6 @@ class Wishes(Profile):
     last_list: list[str] = []
     in_focus: list[str] = []
     asked: list[str] = []
-    open_question: str = ""
 
     @property
     def has_subject(self) -> bool:
@@ -103,7 +102,7 @@ class Wishes(Profile):
 
     def after_showing(self, ids: list[str], as_list: bool, question: str) -> "Wishes":
         asked = _joined(self.asked, [question], without=[""])
-        changes: dict[str, object] = {"asked": asked, "open_question": question}
+        changes: dict[str, object] = {"asked": asked}
         if ids:
             changes["in_focus"] = ids
         if ids and (as_list or not self.last_list):

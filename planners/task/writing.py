@@ -29,7 +29,7 @@ class DemonstrationWriter:
         self._random = random.Random(seed)
         self._known = list(planner.demonstrations.usable)
         self._openers = [
-            d for d in self._known if not d.after and d.message.isascii() and d.form.texts()
+            d for d in self._known if not d.after and d.message.isascii() and d.form.terms
         ]
         self._usage = Counter[str]()
 
@@ -111,8 +111,6 @@ def _with_placeholders(made: Demonstration, words: dict[str, str]) -> Demonstrat
     def general(text: str) -> str:
         return re.sub(rf"(?i)\b({pattern})\b", lambda found: names[found[0].casefold()], text)
 
-    said = made.form.model_dump(exclude={"do", "count"})
-    form = {
-        key: list(map(general, v)) if isinstance(v, list) else general(v) for key, v in said.items()
-    }
+    terms = {general(term): role for term, role in made.form.terms.items()}
+    form = {"terms": terms, "limits": list(map(general, made.form.limits))}
     return Demonstration(message=general(made.message), form=made.form.model_copy(update=form))

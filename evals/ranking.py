@@ -1,0 +1,111 @@
+"""Leave-one-out HR and NDCG of each part of the ranker, and of the ranker as served."""
+
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..catalog import Report, Settings
+from ..catalog.reading import Events, Source, read_events, read_items
+from ..errors import InputError
+from ..recommenders import Engine
+from ..recommenders.blending import few_likes
+from ..recommenders.build import Progress, silently, train_catalog
+from ..recommenders.histories import Cases, Histories, gains, place_of
+from ..tools import Filter, Query, Rank, Similar, Step, run_steps
+
+Metrics = dict[str, float]
+
+
+def metrics(places: np.ndarray, cut: int) -> Metrics:
+    """HR and NDCG at `cut` from each target's place, and the half-width of HR's 95% interval."""
+    hit = float(np.mean(places <= cut))
+    return {
+        "hr": hit,
+        "ndcg": float(gains(places, cut).mean()),
+        "hr_margin": 1.96 * (hit * (1 - hit) / len(places)) ** 0.5,
+    }
+
+
+def hold_out(events: Events, item_count: int) -> tuple[Events, Cases]:
+    """Take the last like of each user who has three, and every event of theirs with that item."""
+    users = np.unique(events.users.astype(str), return_inverse=True)[1]
+    histories = Histories.of_events(users[events.liked], events.rows[events.liked], item_count)
+    _, cases = histories.hold_out(len(users), np.random.default_rng(0))
+    tested = np.unique(users[events.liked])[histories.lengths >= 3]
+    kept = ~np.isin(users * item_count + events.rows, tested * item_count + cases.targets)
+    return Events(events.users[kept], events.rows[kept], events.liked[kept]), cases
+
+
+def evaluate_ranking(
+    items: Source,
+    events: Source,
+    *,
+    cut: int = 10,
+    users: int | None = None,
+    out: Path | None = None,
+    settings: str | Path | None = None,
+    progress: Progress = silently,
+    **options: Any,
+) -> dict[str, Any]:
+    """Build as `build_catalog` does, but without the targets, and then rank every item for each.
+
+    The build holds out its own validation likes from what is left, so no part and no setting has
+    seen a target. `out` keeps that catalog.
+    """
+    started, report = time.monotonic(), Report()
+    chosen = (Settings.read(Path(settings)) if settings else Settings()).with_options(**options)
+    progress("Reading the files")
+    read = read_items(items, chosen, report)
+    rest, cases = hold_out(read_events(events, read, report), len(read.values["id"]))
+    if not len(cases):
+        raise InputError("No user has three likes, so there is nothing to test. Give more events.")
+    report.events, report.likes = len(rest.rows), int(rest.liked.sum())
+    random = np.random.default_rng(chosen.seed)
+    sample = np.sort(random.permutation(len(cases))[:users])
+    cases = Cases([cases.histories[case] for case in sample], cases.targets[sample])
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = out or Path(scratch)
+        train_catalog(folder, read, rest, report, progress)
+        built = time.monotonic() - started
+        results = score_ranker(Engine.open(folder), cases, cut, random, progress)
+    return {"users": len(cases), "cut": cut, "build_seconds": round(built, 1)} | results
+
+
+def score_ranker(
+    engine: Engine, cases: Cases, cut: int, random: np.random.Generator, progress: Progress
+) -> dict[str, dict[str, Metrics]]:
+    """`history` gives all of a user's earlier likes, and `few_likes` one to three in no order.
+
+    `served` runs the tools as `rechain recommend` does for a history, and as a chat does for
+    likes from earlier on. `similar` is a chat in which the shopper has just named them.
+    """
+    ranker, rows = engine.ranker, np.arange(len(engine.text_vectors))
+    withheld = np.setdiff1d(rows, engine.catalog.offered)
+    places: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for number, (history, target) in enumerate(cases):
+        if number % 200 == 0:
+            progress(f"Testing: user {number:,} of {len(cases):,}")
+        few = few_likes(history, random)
+        for case, liked, in_order in (("history", history, True), ("few_likes", few, False)):
+            taste, gone = ranker.taste(liked, in_order), np.concatenate([history, withheld])
+            for name, part in ranker.parts.items():
+                place = place_of(target, part.scores(taste, rows), gone)
+                places[case][name].append(np.inf if target in withheld else place)
+        everything, named = (engine.catalog.ids[liked].tolist() for liked in (history, few))
+        unseen, rank = Filter(exclude=everything), Rank(liked=named, k=cut)
+        plans: dict[tuple[str, str], list[Step]] = {
+            ("history", "served"): Query(liked=everything, k=cut).steps(),
+            ("few_likes", "served"): [unseen, rank],
+            ("few_likes", "similar"): [unseen, Similar(ids=named), rank],
+        }
+        for (case, name), steps in plans.items():
+            listed = run_steps(engine, steps).rows.tolist()
+            places[case][name].append(listed.index(target) + 1 if target in listed else np.inf)
+    return {
+        case: {name: metrics(np.array(own), cut) for name, own in by_name.items()}
+        for case, by_name in places.items()
+    }

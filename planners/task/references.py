@@ -1,0 +1,70 @@
+"""Finds the items that a form names or points at."""
+
+import re
+from dataclasses import dataclass
+
+from .message import Message
+from .request import Reading
+from .wishes import Wishes
+
+_PRONOUNS = frozenset({"that", "this", "it", "those", "these", "them", "that one", "this one"})
+_PLACES = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+_PLACE = re.compile(rf"#(\d\d?|last)|(?:the )?({'|'.join(_PLACES)}|last)(?: one)?")
+
+
+@dataclass(frozen=True)
+class References:
+    """What cannot be found is recorded in `reading`."""
+
+    message: Message
+    earlier: Message
+    wishes: Wishes
+    reading: Reading
+
+    def was_said(self, phrase: str) -> bool:
+        bare = re.sub(r"^(?i:the|an?) |\s*\(\d{4}\)$", "", phrase)
+        return self.message.spells(bare) or self.earlier.spells(bare)
+
+    def points(self, name: str) -> bool:
+        return name in _PRONOUNS or _PLACE.fullmatch(name) is not None
+
+    def linked(self, name: str) -> str | None:
+        catalog = self.message.catalog
+        recent = catalog.rows_of([*self.wishes.last_list, *self.wishes.in_focus])
+        row = catalog.names.link(name, recent.tolist())
+        return None if row is None else catalog.ids[row]
+
+    def ids(self, name: str) -> list[str]:
+        if self.points(name):
+            return self._pointed_at(name)
+        name = self.message.keys[name].text if name in self.message.keys else name
+        item = self.linked(name)
+        if not self.was_said(name) and item not in self.wishes.shown:
+            # In another language, the LLM may rightly have given the catalog's own title.
+            if item is None or self.message.text.isascii():
+                self.reading.faults.append(f'The shopper did not name "{name}".')
+                return []
+            self.reading.doubts.append(f'Does the message name "{name}"?')
+        if item is None and name not in self.reading.unknown:
+            self.reading.unknown.append(name)
+        return [item] if item else []
+
+    def _pointed_at(self, name: str) -> list[str]:
+        listed, ids = self.wishes.last_list, self.wishes.in_focus
+        if match := _PLACE.fullmatch(name):
+            place = match[1] or match[2]
+            number = (
+                len(listed)
+                if place == "last"
+                else int(place)
+                if match[1]
+                else _PLACES.index(place) + 1
+            )
+            ids = listed[number - 1 : number]
+        elif self.message.titles:
+            # In "I loved X, more like that", the word means X, which is a term itself.
+            return []
+        ids = [item for item in ids if item in self.message.catalog.row_of]
+        if not ids:
+            self.reading.faults.append(f'"{name}" points at no item: {len(listed)} were shown.')
+        return ids

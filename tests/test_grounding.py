@@ -1,0 +1,61 @@
+import pytest
+from scripted import Shopper, form
+
+BOTH = form({"Harbour Lights": "asked", "Dust Kings": "asked"}, "facts")
+QUESTION = "are Harbour Lights and Dust Kings from 1985?"
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "[1] came out in 1994 and [2] in 1969.",
+        "[1] costs $4.50, and is a comedy from the 90s.",
+        "The Harbour Lights is by Northlight Pictures.",
+    ],
+)
+def test_a_true_sentence_is_said(shopper, sentence):
+    turn = shopper.says(QUESTION, BOTH, responder=[sentence])
+    said = sentence.replace("[1]", "The Harbour Lights").replace("[2]", "Dust Kings: Last Rail")
+    assert (turn["reply"], turn["trace"]["corrections"]) == (said, [])
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Yes, [1] came out in 1985.",
+        "[1] came out in 1969 and [2] in 1994.",
+        "[1] costs $3.",
+        "It costs ten dollars.",
+        "You might prefer Golden Mirror.",
+        "Also try The Velvet Submarine.",
+        'Also try "velvet submarine".',
+        "Submarino is another good one.",
+        "[3] is older.",
+        "[1] is a western.",
+        "See cheap-films.com for more.",
+    ],
+)
+def test_what_no_tool_returned_is_not_said(shopper, sentence):
+    turn = shopper.says(QUESTION, BOTH, responder=[f"[2] is older. {sentence}"])
+    assert turn["reply"] == "Dust Kings: Last Rail is older."
+    assert len(turn["trace"]["corrections"]) == 1
+
+
+def test_code_answers_where_nothing_of_the_reply_passes(shopper):
+    turn = shopper.says(QUESTION, BOTH, responder=["Both are from 1985."])
+    assert "year: 1994" in turn["reply"] and "1985" not in turn["reply"]
+
+
+def test_a_title_reaches_no_prompt(shopper):
+    turn = shopper.says("a musical", form({"musical": "want"}))
+    assert turn["items"][0]["id"] == "007"
+    shopper.says("cheaper than that", form(do="refine", limits=["price <= that"]))
+    shopper.says("tell me more", form({"#1": "asked"}, "facts"))
+    assert not any("PWNED" in prompt for _, prompt in shopper.model.calls)
+
+
+def test_prose_and_private_columns_reach_no_prompt(shop):
+    shopper = Shopper(shop)
+    turn = shopper.says("about the Plain Tee", form({"Plain Tee": "asked"}, "facts"))
+    assert "PWNED" in turn["items"][0]["description"] and "9.87" not in str(turn)
+    assert not any("PWNED" in prompt or "9.87" in prompt for _, prompt in shopper.model.calls)

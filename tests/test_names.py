@@ -1,0 +1,41 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("name", "item"),
+    [
+        ("the harbour lights", "001"),
+        ("HARBOUR LIGHTS", "001"),
+        ("Harbor Lights", "001"),
+        ("Hrabour Lights", "001"),
+        ("cafe etoile", "004"),
+        ("Star Diner", "004"),
+        ("Night Signal 2", "005"),
+        ("Dust Kings", "006"),
+        ("Last Rail", "006"),
+        ("Iron Orchard", "002"),
+        ("Iron Orchard (2011)", "003"),
+        ("iron orchard 2011", "003"),
+        ("Iron Orchard (2024)", None),
+        ("Night Signal 3", None),
+        ("Harbour", None),
+        ("Silver Submarine", None),
+        ("", None),
+        ("'; --", None),
+    ],
+)
+def test_a_name_links_to_its_item_or_to_nothing(engine, name, item):
+    row = engine.catalog.names.link(name)
+    assert (None if row is None else engine.catalog.ids[row]) == item
+
+
+def test_an_item_just_shown_wins_a_tie(engine):
+    catalog = engine.catalog
+    assert catalog.names.link("Iron Orchard", [catalog.row_of["003"]]) == catalog.row_of["003"]
+
+
+def test_every_swap_of_two_letters_links_back(engine):
+    name = "crimson lantern"
+    for place in range(len(name) - 1):
+        typo = name[:place] + name[place + 1] + name[place] + name[place + 2 :]
+        assert engine.catalog.names.link(typo) == engine.catalog.row_of["179"]
