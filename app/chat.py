@@ -68,7 +68,7 @@ class Chat:
         if typing:
             with suppress(ImportError):
                 import readline  # noqa: F401  Line editing, where the platform has it.
-        opening = f"Ask for a {self._schema.noun}. Ctrl-D ends; --thread {self._thread} continues."
+        opening = f"Ask about {self._schema.noun}s. Ctrl-D ends; --thread {self._thread} continues."
         out.print(text(opening, "dim"), soft_wrap=True)
         with suppress(EOFError):
             while True:

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 from pydantic import BaseModel, Field
 
-from ..errors import CatalogError
+from ..errors import CatalogError, InputError
 from .schema import Report, Schema
 from .settings import Settings
 
@@ -35,6 +35,7 @@ class Manifest(BaseModel):
     report: Report
     settings: Settings
     text_model: str
+    settings_edited: bool = False
 
 
 def home() -> Path:
@@ -66,15 +67,22 @@ def read_manifest(folder: str | Path) -> Manifest:
 
 
 def edited_settings(folder: Path) -> Settings | None:
-    """The folder's settings file, if its owner has changed it since the last build."""
+    """The folder's settings file, if its owner has ever changed it."""
     if not (folder / SETTINGS).is_file():
         return None
     settings = Settings.read(folder / SETTINGS)
     with suppress(CatalogError):
         manifest = read_manifest(folder)
-        if settings == manifest.settings:
+        if settings == manifest.settings and not manifest.settings_edited:
             return None
     return settings
+
+
+def was_edited(folder: Path) -> bool:
+    try:
+        return edited_settings(folder) is not None
+    except InputError:
+        return False
 
 
 @contextmanager

@@ -18,6 +18,8 @@ from .words import Span, singular, spans_of, stems_of, without_overlaps
 
 # A value that is common in one column is rarely meant in another where it is this much rarer.
 STRAY_SHARE = 0.02
+CROWD = 5
+LEAD = 0.1
 
 
 class Value(NamedTuple):
@@ -59,7 +61,8 @@ class ValueIndex:
         for reading in (stems, bare):
             if found := self._exact(reading) or self._beside_column(reading):
                 return self._with_longer_names(found)
-        return self._starting_with(bare) or self._misspelt("".join(bare))
+        key = "".join(bare)
+        return self._starting_with(bare) or self._abbreviated(key) or self._misspelt(key)
 
     def by_part(self, phrase: str) -> list[Value]:
         """The values that hold the phrase as whole words."""
@@ -69,9 +72,15 @@ class ValueIndex:
         )
 
     def by_meaning(self, phrase: str, bar: float) -> list[Value]:
-        """The value closest in meaning, if its cosine reaches the bar."""
-        closest = self.closest(self._encode([phrase])[0], 1)
-        return self._exact(stems_of(closest[0][0].text)) if closest and closest[0][1] >= bar else []
+        """The value closest in meaning, if its cosine reaches the bar and it stands out.
+
+        Words that the encoder hardly knows, such as grape names, are all close to one another.
+        """
+        closest = self.closest(self._encode([phrase])[0], CROWD)
+        if not closest or closest[0][1] < bar:
+            return []
+        crowded = len(closest) == CROWD and closest[0][1] - closest[-1][1] < LEAD
+        return [] if crowded else self._exact(stems_of(closest[0][0].text))
 
     def nearest(self, phrase: str, count: int) -> list[str]:
         texts = (value.text for value, _ in self.closest(self._encode([phrase])[0], 3 * count))
@@ -99,10 +108,18 @@ class ValueIndex:
             own = stems_of(name)
             rest = [stem for stem in stems if stem not in own]
             if rest != stems:
-                found = self._by_key.get("".join(rest), [])
+                key = "".join(rest)
+                found = self._by_key.get(key, []) + self._abbreviated(key)
                 if found := [value for value in found if value.column == name]:
-                    return found
+                    return list(dict.fromkeys(found))
         return []
+
+    def _abbreviated(self, key: str) -> list[Value]:
+        """Options go by their capitals too: size M is Medium, and XL is X-Large."""
+        options = (value for value in self.all if self._schema.by_name[value.column].per_variant)
+        return [
+            value for value in options if key and re.sub(r"[a-z -]", "", value.text).lower() == key
+        ]
 
     def _starting_with(self, stems: list[str]) -> list[Value]:
         """Makers go by their first words: "Acme" is also "Acme Labs"."""
@@ -111,10 +128,18 @@ class ValueIndex:
         return [] if any(carries_meaning(value, self._schema) for value in found) else found
 
     def _with_longer_names(self, found: list[Value]) -> list[Value]:
-        makers = {v.column for v in found if not carries_meaning(v, self._schema)}
-        start = f" {' '.join(stems_of(found[0].text))} "
-        longer = (v for v, words in self._spelt if v.column in makers and words.startswith(start))
-        return list(dict.fromkeys([*found, *longer])) if makers else found
+        """Acme is also Acme Labs, and a red variant also a dark red one. Large is not X-Large."""
+        columns = [self._schema.by_name[value.column] for value in found]
+        makers = {column.name for column in columns if column.role == "maker"}
+        shades = {c.name for c in columns if c.per_variant and "size" not in c.name}
+        part = f" {' '.join(stems_of(found[0].text))} "
+        longer = (
+            value
+            for value, words in self._spelt
+            if (value.column in makers and words.startswith(part))
+            or (value.column in shades and part in words)
+        )
+        return list(dict.fromkeys([*found, *longer])) if makers or shades else found
 
     def _misspelt(self, key: str) -> list[Value]:
         near = process.extract(key, self._by_key.keys(), scorer=OSA.distance, score_cutoff=1)

@@ -9,6 +9,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, cast
 
+from langchain_core.messages import BaseMessage
+
+from .. import prompts
 from ..catalog import Column, Record, Schema, spoken_title
 from ..planners.policy import INSTRUCTIONS, Act
 from .parts import Scene
@@ -33,9 +36,11 @@ class Brief:
     question: str = ""
     """Said if the LLM was to ask and did not."""
 
-    def prompt(self, message: str) -> str:
+    def prompt(self, message: str, language: str) -> list[BaseMessage]:
         said = [f"Shopper: {json.dumps(message, ensure_ascii=False)}"] if message else []
-        return "\n".join([*said, *self.facts, f"Task: {self.task}", "Reply:"])
+        # A small model that is left to pick the language picks those of its examples.
+        task = f"{self.task} Write in {language}." if language else self.task
+        return prompts.with_examples("responder", "\n".join([*said, *self.facts, f"Task: {task}"]))
 
 
 def name_of(record: Record) -> str:
@@ -98,8 +103,9 @@ def _notices(scene: Scene) -> list[str]:
 def _fields(record: Record, schema: Schema, first: set[Any], most: int, values: int) -> str:
     """A few of an item's short fields. Those that the shopper asked for come first."""
 
-    def priority(column: Column) -> tuple[bool, bool, bool]:
-        return column.name not in first, column.role not in ("price", "year"), column.kind != "list"
+    def priority(column: Column) -> tuple[bool, ...]:
+        brief = column.role in ("price", "year")
+        return column.name not in first, column.kind == "date", not brief, column.kind != "list"
 
     columns = [c for c in schema.columns if c.name in record and c.kind not in ("text", "url")]
     fields, said = [], set()

@@ -67,7 +67,7 @@ class Grounding:
         """Why a sentence, with its labels still in it, must not be said."""
         for label, record in self._brief.items.items():
             sentence = sentence.replace(name_of(record), label) if "title" in record else sentence
-        if stray := set(LABEL.findall(sentence)) - self._brief.items.keys():
+        if stray := set(re.findall(r"\[[^]]*]?", sentence)) - self._brief.items.keys():
             return f"{min(stray)} is no item"
         if _ADDRESS.search(sentence) or re.match(r"(Shopper|Task|Reply):", sentence):
             return "it is not part of a reply"

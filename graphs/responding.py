@@ -4,10 +4,9 @@ import time
 import uuid
 from collections.abc import Iterator
 
-from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, AIMessageChunk
 from langgraph.graph.message import push_message
 
-from .. import prompts
 from ..llm.calls import USAGE_KEYS
 from .briefing import Brief, make_brief, with_names
 from .grounding import Grounding, sentences
@@ -73,9 +72,8 @@ def _written(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[st
         return
     stated = " ".join([scene.message, *(condition.label for condition in scene.plan.conditions)])
     grounding = Grounding(brief, scene.catalog, stated, scene.state.get("act") == "answer")
-    prompt = [SystemMessage(prompts.render("responder")), HumanMessage(brief.prompt(scene.message))]
+    prompt = brief.prompt(scene.message, scene.reading.language)
     for place, sentence in enumerate(sentences(scene.parts.responder.stream(prompt, scene.usage))):
-        sentence = sentence.removeprefix("Reply:").strip()
         if fault := grounding.fault(sentence):
             # The sentence itself stays out, since the trace reaches clients too.
             corrections.append({"sentence": place + 1, "fault": fault})

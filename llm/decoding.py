@@ -116,7 +116,7 @@ class Decoder:
         # An interrupted pass leaves the layers at different lengths, so it must not be kept.
         self._prefixes.remove(prefix)
         inputs = torch.tensor([tokens], device=self._device)
-        output = self._model(inputs, past_key_values=prefix.cache, logits_to_keep=scored)
+        output = self._model(inputs, cache=prefix.cache, logits_to_keep=scored)
         prefix.tokens += tokens
         self._prefixes.append(prefix)
         return output.logits[0].float().cpu().numpy()

@@ -9,10 +9,11 @@ import numpy as np
 
 from ..catalog import Catalog, Manifest, Report, Settings, read_manifest
 from ..catalog.catalog import VALUE_VECTORS
-from ..catalog.folder import edited_settings, new_data_folder, publish
+from ..catalog.folder import edited_settings, new_data_folder, publish, was_edited
 from ..catalog.reading import Events, Items, Source, read_events, read_items
 from ..catalog.schema import REMOVED
 from ..catalog.values import carries_meaning
+from ..catalog.words import sql_name
 from ..catalog.writing import labels_of, renown, values_of, write_tables
 from ..errors import CatalogError, InputError
 from ..llm.encoder import text_encoder
@@ -52,6 +53,11 @@ def build_catalog(
     chosen = settings_for(folder, settings, report).with_options(**options)
     progress("Reading the items")
     read = read_items(items, chosen, report)
+    # A misspelt name must not leave a private column on show.
+    for name in options.get("hide") or []:
+        if sql_name(name) not in map(sql_name, read.schema.hidden):
+            known = ", ".join(column.header for column in read.schema.columns if column.header)
+            raise InputError(f"--hide names {name!r}, but the columns on show are: {known}.")
     happened = Events.none()
     if events is not None:
         progress("Reading the events")
@@ -142,6 +148,7 @@ def write_catalog(
     encode: Encode | None = None,
 ) -> Manifest:
     """`encode` stands in for the text encoder."""
+    edited = was_edited(folder)
     with new_data_folder(folder) as data:
         progress("Indexing names and values")
         labels, values = labels_of(items), values_of(items)
@@ -174,6 +181,7 @@ def write_catalog(
             report=report,
             settings=items.settings,
             text_model=encoder.name,
+            settings_edited=edited,
         )
         publish(data, manifest)
     return manifest

@@ -25,6 +25,8 @@ EPOCHS_A_CHECK = 2
 PATIENCE = 3
 MOST_EPOCHS = 60
 FINAL_EPOCHS = 4
+# Many events need few passes, so past this many in all, the epochs are fewer.
+MOST_EVENTS_SEEN = 16_000_000
 
 Weights = dict[str, Tensor]
 
@@ -79,7 +81,7 @@ class Trainer:
     def fit(self, histories: Histories, cases: Cases, report: Callable[[str], None]) -> SASRec:
         """Train until `cases` stop improving, and go back to the best point."""
         best_quality, best_weights, waited = -1.0, self._average, 0
-        for epoch in range(EPOCHS_A_CHECK, MOST_EPOCHS + 1, EPOCHS_A_CHECK):
+        for epoch in range(EPOCHS_A_CHECK, _most_epochs(histories) + 1, EPOCHS_A_CHECK):
             for _ in range(EPOCHS_A_CHECK):
                 self._epoch(histories)
             quality = _quality(self.model(), cases)
@@ -95,7 +97,7 @@ class Trainer:
 
     def finish(self, histories: Histories) -> SASRec:
         """Learn the likes that were held out too."""
-        for _ in range(FINAL_EPOCHS):
+        for _ in range(min(FINAL_EPOCHS, _most_epochs(histories) // 4)):
             self._epoch(histories)
         return self.model()
 
@@ -146,6 +148,10 @@ class Trainer:
             filled = np.arange(own.max()) < own[:, None]
             rows[filled] = np.concatenate([pieces[piece] for piece in batches[index]])
             yield rows, own
+
+
+def _most_epochs(histories: Histories) -> int:
+    return int(np.clip(MOST_EVENTS_SEEN // len(histories.rows), 6, MOST_EPOCHS))
 
 
 def _copied(weights: Weights) -> Weights:

@@ -79,6 +79,8 @@ def test_another_format_or_a_lost_file_is_explained(copy):
 
 
 def test_the_next_build_takes_edited_settings_and_keeps_hiding(build, tmp_path):
+    with pytest.raises(InputError, match="bim"):
+        build(LAMPS, hide=["bim"])
     build(LAMPS, hide=["bin"])
     assert build(LAMPS).schema.hidden == ["bin"]
     path = tmp_path / "built" / "settings.toml"

@@ -7,7 +7,7 @@ import torch
 from rechain.graphs import build_agent
 from rechain.llm.hub import model_folder
 from rechain.llm.models import chat_model
-from transformers import AutoModelForCausalLM
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 RULES = ("system", "You are a terse assistant in a lamp shop. " * 8)
@@ -35,7 +35,8 @@ def test_an_answer_follows_its_schema(model):
 
 def test_guessing_ahead_gives_what_plain_greedy_decoding_does(model):
     decoder = model.load()
-    prompt = decoder.prompt([{"role": "user", "content": "Repeat: one two three four five six"}])
+    counting = "one two three four five six seven eight nine ten eleven twelve. "
+    prompt = AutoTokenizer.from_pretrained(model_folder(SMALL)).encode(counting * 2 + "one two")
     passes = list(decoder.generate(prompt, 12, None))
     plain = AutoModelForCausalLM.from_pretrained(model_folder(SMALL), dtype=torch.float32)
     expected = plain.generate(torch.tensor([prompt]), max_new_tokens=12, do_sample=False)

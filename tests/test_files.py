@@ -236,8 +236,6 @@ def test_private_and_idle_columns_are_set_aside():
     assert schema.ignored == {"shop": "constant", "more": "empty", "updated_at": "bookkeeping"}
     changed = read(frame, show=["unit cost"], hide=["costume"])[0].schema
     assert "Costume" in changed.hidden and "unit_cost" in changed.by_name
-    with pytest.raises(InputError, match="Custom"):
-        read(frame, hide=["Custom"])
 
 
 def test_among_several_the_likeliest_is_taken_and_named():

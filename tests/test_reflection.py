@@ -97,7 +97,7 @@ def test_when_the_tries_run_out_the_shopper_is_asked(shopper):
 
 
 @pytest.mark.parametrize("verdict", [WRONG, "No, the response is wrong"])
-@pytest.mark.parametrize("doubtful", [form({"drama": "want", "Western": "want"}), form()])
+@pytest.mark.parametrize("doubtful", [form({"drama": "want", "Northlight": "want"}), form()])
 def test_the_critic_decides_a_doubt(shopper, doubtful, verdict):
     turn = shopper.says("a drama", doubtful, DRAMA, critic=[verdict])
     assert turn["conditions"] == ["Drama"] and len(shopper.model.prompts("critic")) == 1

@@ -69,10 +69,11 @@ def test_a_dislike_pushes_its_kind_down(engine):
 
 
 def test_the_reason_names_the_like_of_the_same_kind(engine):
-    items = recommend(engine, Query(liked=["102", "103"], where="price > 1", k=20))
+    where = "length(genres) = 1 AND (genres = 'Western' OR genres = 'Sci-Fi')"
+    items = recommend(engine, Query(liked=["102", "103"], where=where, k=50))
     because = {(item["genres"][0], item["because"]) for item in items if len(item["genres"]) == 1}
     assert because == {("Sci-Fi", "102"), ("Western", "103")}
-    assert items[0]["reason"].endswith("Meets: price > 1")
+    assert items[0]["reason"].endswith(f"Meets: {where}")
 
 
 def test_an_unknown_id_is_an_error(engine):

@@ -55,6 +55,8 @@ def infer_kind(header: str, sample: list[Cell]) -> Kind:
         return "date"
     if _is_numeric(sample):
         return "number"
+    if headers.PROSE(header) and not _are_labels(sample):
+        return "text"
     if _separator(header, sample):
         return "list"
     texts = [to_text(cell) or "" for cell in sample]
@@ -62,7 +64,12 @@ def infer_kind(header: str, sample: list[Cell]) -> Kind:
     if headers.OTHER_TITLE(header) or mean(map(len, texts)) > 60:
         return "text"
     wordy = mean(len(text.split()) for text in texts) > 4
-    return "text" if varied and (wordy or headers.PROSE(header)) else "category"
+    return "text" if varied and wordy else "category"
+
+
+def _are_labels(sample: list[Cell]) -> bool:
+    """A few short values that many items share, as in a wine's `Body`."""
+    return len(set(sample)) < len(sample) / 5 and all(len(as_string(c)) < 30 for c in sample)
 
 
 def _is_numeric(sample: list[Cell]) -> bool:
@@ -91,7 +98,7 @@ def _separator(header: str, sample: list[Cell]) -> re.Pattern[str] | None:
         firsts = {parts[0].strip() for parts in split}
         later = {part.strip() for parts in split for part in parts[1:]}
         mixed = len(firsts & later) > 0.25 * len(firsts)
-        return mixed and len(set(parts)) < 0.7 * len(parts) and not headers.PROSE(header)
+        return mixed and len(set(parts)) < 0.7 * len(parts)
 
     found = [separator for separator in _CLEAR_SEPARATORS if splits(separator, clear=True)]
     found = found or [s for s in _POSSIBLE_SEPARATORS if splits(s, clear=False)][:1]

@@ -102,7 +102,9 @@ def _sheet(content: bytes, maker: TableMaker, wanted: str | None) -> list[list[A
         if wanted not in names:
             raise InputError(f"{maker.name} has no sheet {wanted!r}. It has: {', '.join(names)}.")
         names = [wanted]
-    grids = {name: book.get_sheet_by_name(name).to_python() for name in names}
+    grids = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names
+    }
     chosen = max(grids, key=lambda name: len(grids[name]))
     if sum(map(bool, grids.values())) > 1:
         maker.report.notes.append(

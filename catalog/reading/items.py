@@ -73,10 +73,11 @@ def _read_columns(
 ) -> None:
     table = variants.table
     chosen = {sql_name(header): own for header, own in settings.columns.items()}
-    for header, own in settings.columns.items():
-        # A misspelt name must not leave a private column on show.
-        if own.hidden and not headers.PRIVATE(header):
-            table.find(header, "--hide")
+    present = {sql_name(header) for header in table.columns}
+    if absent := [header for header in settings.columns if sql_name(header) not in present]:
+        report.notes.append(
+            f"The settings name columns that {table.name} lacks: {', '.join(absent)}."
+        )
     for header, cells in table.columns.items():
         if header in (variants.id, variants.title):
             continue

@@ -13,7 +13,7 @@ INSTRUCTIONS: dict[Act, str] = {
     "answer": "",
     "relax": "These are only the nearest matches.",
     "clarify": "",
-    "chat": "Answer in one friendly sentence, and offer help with finding a {noun}. Name none.",
+    "chat": "Answer in one friendly sentence, and offer help with {noun}s. Name none.",
 }
 
 

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel, ConfigDict, Field
 
 from ... import prompts
@@ -57,7 +56,7 @@ class Critic:
             ]
         general = "Does the reply serve the message?" if reply else "Is the reading right?"
         lines.append(f"Check: {general if reply else ' '.join(reading.doubts) or general}")
-        prompt = [SystemMessage(prompts.render("critic")), HumanMessage("\n".join(lines))]
+        prompt = prompts.with_examples("critic", "\n".join(lines))
         verdict = self.speaker.structured(prompt, Verdict, usage)
         return verdict or Verdict(right=False, problem="The form could not be confirmed")
 

@@ -53,8 +53,7 @@ def read_demonstrations(path: str | Path | None = None) -> list[Demonstration]:
     """Those of a JSON Lines file, or the shipped ones."""
     if path:
         return read_lines(Path(path), Demonstration)
-    lines = prompts.read("demonstrations.jsonl").splitlines()
-    return [Demonstration.model_validate_json(line) for line in lines]
+    return [Demonstration.model_validate(shown) for shown in prompts.records("demonstrations")]
 
 
 def stand_ins(catalog: Catalog, skip: int = 0) -> dict[str, str]:

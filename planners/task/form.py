@@ -5,10 +5,14 @@ that far more reliably than it sorts terms into slots, and the schema can insist
 every catalog term that the message holds.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
+
+from .message import Message, Term
+
+MOST_TERMS = 12
 
 Intent = Literal["find", "refine", "swap", "more", "choose", "facts", "count", "chat"]
 Comparison = Literal["older", "newer", "cheaper", "pricier"]
@@ -24,6 +28,7 @@ ROLES: tuple[str, ...] = get_args(Role)
 class Form(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    language: str = ""
     limits: list[str] = []
     terms: dict[str, Role]
     sort: str = ""
@@ -42,32 +47,47 @@ class Form(BaseModel):
         return self.model_dump_json(exclude_defaults=True)
 
 
-def form_schema(
-    terms: Mapping[str, Sequence[str]], amounts: int, counts: Collection[int], counted: bool
-) -> dict[str, Any]:
-    """The schema for one message: its `terms` with the roles that each can have.
-
-    `amounts` is how many numbers need a limit, and `counted` whether one of `counts` is asked for.
-    """
+def form_schema(message: Message) -> dict[str, Any]:
+    """The schema for one message. What code can see in it, the form cannot leave out."""
+    terms = dict(islice(message.keys.items(), MOST_TERMS))
+    counts = message.counts | {0} if message.counts else message.possible_counts
     properties: dict[str, Any] = {
-        "limits": {"type": "array", "items": {"type": "string"}, "maxItems": amounts or 2},
+        "language": {"type": "string", "maxLength": 20},
+        "limits": {
+            "type": "array",
+            "items": {"type": "string"},
+            "maxItems": len(message.amounts) or 2,
+        },
         "terms": {
             "type": "object",
-            "properties": {term: {"enum": list(roles)} for term, roles in terms.items()},
+            "properties": {key: {"enum": _roles(term, message)} for key, term in terms.items()},
             "required": list(terms),
             "additionalProperties": {"enum": list(ROLES)},
         },
         "sort": {"type": "string"},
-        "count": {"enum": sorted(counts)},
+        "count": {"enum": sorted(counts) or [0]},
         "sql": {"type": "string"},
         "do": {"enum": list(get_args(Intent))},
     }
-    needed = {"limits": amounts, "terms": True, "count": counted, "do": True}
-    if not counts:
-        del properties["count"]
+    needed = {
+        "language": message.may_be_foreign,
+        "limits": message.amounts,
+        "count": message.counts,
+    }
     return {
         "type": "object",
         "properties": properties,
-        "required": [key for key in properties if needed.get(key)],
+        "required": [key for key in properties if needed.get(key) or key in ("terms", "do")],
         "additionalProperties": False,
     }
+
+
+def _roles(term: Term, message: Message) -> list[str]:
+    schema = message.catalog.schema
+    # With no column for them, these would draw the model away from a limit on the right one.
+    absent = [] if schema.with_role("price") else ["cheaper", "pricier"]
+    absent += [] if schema.timeline else ["older", "newer"]
+    roles = {"title": TITLE_ROLES, "name": (*TITLE_ROLES, *VALUE_ROLES, "need")}.get(
+        term.kind, VALUE_ROLES
+    )
+    return [role for role in (*roles, "or", "ignore") if role not in absent]

@@ -47,7 +47,7 @@ class Limits:
             message = self.references.message
             if message.amounts:
                 reading.faults.append(f"The shopper never gave the number {invented}.")
-            elif not message.text.isascii():
+            elif message.may_be_foreign:
                 reading.doubts.append(f'Is "{text}" what the message means?')
             else:
                 # "Cheap" or "recent" gives a direction, and no number.

@@ -228,7 +228,7 @@ class Linker:
     def _count(self) -> None:
         count = self.form.count
         in_limits = Message(" ".join(self.form.limits), self.catalog).numbers
-        if count > 0 and count in possible_counts(self.message) - in_limits:
+        if count > 0 and count in self.message.possible_counts - in_limits:
             self.request.count = min(count, MOST_ITEMS)
         elif count:
             self.reading.repairs.append(f"Nobody asked for {count} items")
@@ -279,9 +279,3 @@ class Linker:
             matters = kind == "title" or (kind != "name" and self.request.intent != "facts")
             if matters and not written & (set(stems_of(text)) - {"the", "a", "of"}):
                 self.reading.doubts.append(f'Is it right to leave out "{text}"?')
-
-
-def possible_counts(message: Message) -> set[int]:
-    """Number words are known in English only, so another script may hold any small one."""
-    given = {int(number) for number in message.numbers if 1 <= number <= 100 and number % 1 == 0}
-    return given if message.text.isascii() else given | set(range(1, 11))

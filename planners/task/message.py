@@ -3,6 +3,7 @@
 The LLM must give each term a role, and its form is checked against this evidence.
 """
 
+import calendar
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,12 @@ _NUMBER_WORDS = {
     )
     for number, word in zip(numbers, words.split(), strict=True)
 }
+_ENGLISH = frozenset(
+    """
+    i the and or but of for with from to is it that this those what which how any some something
+    you your my like want need under over than not please more have only one noun nouns thanks
+    """.split()
+)
 _CAPITAL = r"(?!I\b)[A-ZÀ-Þ][\w'’&-]*"
 _CAPITALS = re.compile(
     rf"(?<![\w'’-]){_CAPITAL}(?::? (?:(?:of|the) )*{_CAPITAL}|(?:(?<=No)\.)? \d\b(?![.,]\d))*"
@@ -88,9 +95,8 @@ class Message:
         keys: dict[str, Term] = {}
         for span, term in self._terms.items():
             again = term.text in keys and term.kind == "title"
-            keys[
-                " ".join([*(self.text[: span.start].split()[-1:] if again else []), term.text])
-            ] = term
+            before = self.text[: span.start].split()[-1:] if again else []
+            keys[" ".join([*before, term.text])] = term
         return keys
 
     @property
@@ -140,6 +146,17 @@ class Message:
         found = (match[1] or match[2] for match in _COUNTED.finditer(self.with_placeholders()))
         return {_NUMBER_WORDS.get(number.lower()) or int(number) for number in found} - {0}
 
+    @property
+    def possible_counts(self) -> set[int]:
+        """Number words are known in English only, so another language may hold any small one."""
+        given = {int(number) for number in self.numbers if 1 <= number <= 100 and number % 1 == 0}
+        return given | set(range(1, 11)) if self.may_be_foreign else given
+
+    @cached_property
+    def may_be_foreign(self) -> bool:
+        words = words_of(re.sub(r"ITEM|TYPE|MAKER|\d+", " ", self.with_placeholders()))
+        return len(words) >= 3 and not _ENGLISH & set(words)
+
     @cached_property
     def amounts(self) -> list[str]:
         """The other numbers that are no part of a name. They are likely to be bounds."""
@@ -176,7 +193,9 @@ class Message:
     def _kind_of_run(self, span: Span, holds_a_value: bool) -> Literal["title", "name"] | None:
         """What a run of capitalised words is. A sentence's first word has its capital anyway."""
         typed, opens = self._typed(span), self._opens_sentence(span.start)
-        if len(typed) < 2 or (opens and len(span.words) == 1):
+        if len(typed) < 2 or typed in (*calendar.day_name, *calendar.month_name):
+            return None
+        if opens and len(span.words) == 1:
             return None
         if self.catalog.names.link(typed) is not None:
             return "title"

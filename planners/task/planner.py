@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -10,15 +9,14 @@ from ... import prompts
 from ...catalog import Catalog, Column
 from ...llm.calls import Speaker, Usage
 from .demonstrations import Demonstrations, shopper_turn
-from .form import ROLES, TITLE_ROLES, VALUE_ROLES, Form, form_schema
-from .linking import Linker, possible_counts
+from .form import Form, form_schema
+from .linking import Linker
 from .message import Message
 from .request import Reading
 from .terms import Terms
 from .wishes import Wishes
 
 MOST_COLUMNS = 24
-MOST_TERMS = 12
 SAMPLED_VALUES = 6
 LONGEST_VALUE = 30
 
@@ -51,7 +49,7 @@ class Planner:
         if feedback:
             prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
             prompt.append(HumanMessage(f"{feedback} Write the whole form again, corrected."))
-        form = self.speaker.structured(prompt, Form, usage, _schema(message))
+        form = self.speaker.structured(prompt, Form, usage, form_schema(message))
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
         terms = Terms(self.catalog, self.speaker, usage)
@@ -76,19 +74,6 @@ class Planner:
         search = (_search(wishes) or "anything") if following else ""
         nearest = self.demonstrations.nearest(message.with_placeholders(), following)
         return [*past, *nearest, shopper_turn(dialogue.message, search)]
-
-
-def _schema(message: Message) -> dict[str, Any]:
-    values = (*VALUE_ROLES, "or", "ignore")
-    roles = {
-        "title": (*TITLE_ROLES, "or", "ignore"),
-        "type": values,
-        "maker": values,
-        "name": ROLES,
-    }
-    terms = {key: roles[term.kind] for key, term in list(message.keys.items())[:MOST_TERMS]}
-    counts = message.counts | {0} if message.counts else possible_counts(message)
-    return form_schema(terms, len(message.amounts), counts, bool(message.counts))
 
 
 def _search(wishes: Wishes) -> str:

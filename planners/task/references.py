@@ -41,7 +41,7 @@ class References:
         item = self.linked(name)
         if not self.was_said(name) and item not in self.wishes.shown:
             # In another language, the LLM may rightly have given the catalog's own title.
-            if item is None or self.message.text.isascii():
+            if item is None or not self.message.may_be_foreign:
                 self.reading.faults.append(f'The shopper did not name "{name}".')
                 return []
             self.reading.doubts.append(f'Does the message name "{name}"?')

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
-from langchain_core.messages import HumanMessage, SystemMessage
 from pydantic import BaseModel
 
 from ... import prompts
@@ -15,7 +14,7 @@ from ...catalog.words import singular, stems_of
 from ...llm.calls import Speaker, Usage
 
 SYNONYM = 0.72
-RELATED = 0.48
+RELATED = 0.43
 CHOICES = 20
 _JOINERS = frozenset({"and", "with", "for", "by", "from", "in", "of", "a", "an", "the"})
 
@@ -63,7 +62,7 @@ class Terms:
 
     def by_words(self, term: str, said: bool = True) -> Condition | None:
         values = self.catalog.values
-        if found := values.by_part(term) or values.by_meaning(term, SYNONYM):
+        if found := values.by_meaning(term, SYNONYM) or values.by_part(term):
             return self._condition(term, found)
         return self._mention(term) if said else None
 
@@ -101,8 +100,8 @@ class Terms:
             "values": {"type": "array", "items": {"enum": nearest}, "maxItems": 2},
         }
         schema = {"type": "object", "properties": fields, "required": list(fields)}
-        question = f"Term: {json.dumps(term, ensure_ascii=False)}\nValues: {', '.join(nearest)}"
-        prompt = [SystemMessage(prompts.render("values")), HumanMessage(question)]
+        kind = f"Kind of {self.catalog.schema.noun}: {json.dumps(term, ensure_ascii=False)}"
+        prompt = prompts.with_examples("values", f"{kind}\nValues: {', '.join(nearest)}")
         return self.speaker.structured(
             prompt, Choice, self.usage, schema | {"additionalProperties": False}
         )
