@@ -211,6 +211,9 @@ def rank(
     events: Annotated[Path, Option(help="Who liked, bought or rated which item.")],
     k: Annotated[int, Option(min=1, help="The length of the list.")] = 10,
     users: Annotated[int | None, Option(min=1, help="Test a sample. Default: all.")] = None,
+    published_split: Annotated[
+        bool, Option("--published-split", help="Do not learn from the second last like either.")
+    ] = False,
     out: Annotated[Path | None, Option(help="Keep the catalog built without the targets.")] = None,
     as_json: AsJson = False,
     **options: Any,
@@ -218,7 +221,16 @@ def rank(
     """Hold out each user's last like, build, and report HR and NDCG of each part and the blend."""
     from .evaluating import show_ranking
 
-    show_ranking(items, events, as_json, cut=k, users=users, out=out, **options)
+    show_ranking(
+        items,
+        events,
+        as_json,
+        cut=k,
+        users=users,
+        published_split=published_split,
+        out=out,
+        **options,
+    )
 
 
 @evaluate.command()

@@ -17,7 +17,7 @@ Operator = Literal["is", "mentions", "<", "<=", "=", ">=", ">", "between"]
 class Clause(BaseModel):
     """One test of one column. A missing value passes no test."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     column: str
     op: Operator = Field(description="`is` tests a value of a category, list or boolean column")
@@ -32,6 +32,8 @@ class Clause(BaseModel):
         if self.op == "mentions":
             return f"regexp_matches(strip_accents({name}::VARCHAR), {_pattern(str(self.value))})"
         if self.op == "between":
+            if self.upper is None:
+                raise QueryError("`between` needs an `upper` end.")
             return f"{name} BETWEEN {_literal(self.value)} AND {_literal(self.upper)}"
         if column and column.kind == "list":
             return f"list_contains({name}, {_literal(self.value)})"
@@ -41,7 +43,7 @@ class Clause(BaseModel):
 class Condition(BaseModel):
     """Holds when any of its clauses does or, if negated, when none does."""
 
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, extra="forbid")
 
     label: str = Field(description="The condition in words")
     any_of: tuple[Clause, ...] = Field(min_length=1)
@@ -65,8 +67,8 @@ def where_sql(conditions: Iterable[Condition], schema: Schema) -> str:
     return " AND ".join(condition.sql(schema) for condition in conditions) or "true"
 
 
-def _literal(value: bool | float | str | None) -> str:
-    return quote_text(value) if isinstance(value, str) else "NULL" if value is None else repr(value)
+def _literal(value: bool | float | str) -> str:
+    return quote_text(value) if isinstance(value, str) else repr(value)
 
 
 def _pattern(phrase: str) -> str:

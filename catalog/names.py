@@ -13,7 +13,7 @@ from .database import Database
 from .words import Span, spans_of, words_of
 
 _ARTICLES = "the|a|an|le|la|les|l'|el|los|las|il|der|die|das"
-_TRAILING_ARTICLE = re.compile(rf"^([^:(]+), ({_ARTICLES})(?=$|:| \()", re.IGNORECASE)
+_TRAILING_ARTICLE = re.compile(rf"^([^(]+?), ({_ARTICLES})(?=$|:| \()", re.IGNORECASE)
 _LEADING_ARTICLES = frozenset(_ARTICLES.split("|")) - {"die", "l'"}
 _YEAR = re.compile(r"(?<=\S)\s*[(\[（]((?:18|19|20)\d\d)(?:[-–]\d{0,4})?[)\]）]\s*$")
 _BARE_YEAR = re.compile(r"(?<=\S),?\s+(?:from |of )?((?:18|19|20)\d\d)$")
@@ -119,7 +119,7 @@ class NameIndex:
             found = [e for e in found if e[3] == year] or [
                 e for e in found if e[3] is None or abs(e[3] - year) == 1
             ]
-        best = min(found, key=lambda e: (e[0] not in recent, e[1], -e[2], e[0]), default=None)
+        best = min(found, key=lambda e: (e[1], e[0] not in recent, -e[2], e[0]), default=None)
         return best[0] if best else None
 
     def _where(self, condition: str, *parameters: object) -> list[tuple]:

@@ -46,6 +46,10 @@ def checked_query(sql: str, schema: Schema) -> str:
     tree = _checked(sql, schema)
     if not isinstance(tree, exp.Query):
         raise QueryError("Only a SELECT query can run.")
+    if any(isinstance(selected.unalias(), exp.Literal) for selected in tree.selects):
+        raise QueryError(
+            "Select columns of items, not constants: an answer comes from the catalog."
+        )
     return tree.sql("duckdb", comments=False)
 
 

@@ -30,13 +30,15 @@ def metrics(places: np.ndarray, cut: int) -> Metrics:
     }
 
 
-def hold_out(events: Events, item_count: int) -> tuple[Events, Cases]:
-    """Take the last like of each user who has three, and every event of theirs with that item."""
+def hold_out(events: Events, item_count: int, count: int) -> tuple[Events, Cases]:
+    """Take the last `count` likes of each user with three, and their repeats. Test the last."""
     users = np.unique(events.users.astype(str), return_inverse=True)[1]
     histories = Histories.of_events(users[events.liked], events.rows[events.liked], item_count)
     _, cases = histories.hold_out(len(users), np.random.default_rng(0))
-    tested = np.unique(users[events.liked])[histories.lengths >= 3]
-    kept = ~np.isin(users * item_count + events.rows, tested * item_count + cases.targets)
+    enough = histories.lengths >= 3
+    tested = np.unique(users[events.liked])[enough]
+    taken = histories.rows[histories.starts[1:][enough, None] - np.arange(1, count + 1)]
+    kept = ~np.isin(users * item_count + events.rows, tested[:, None] * item_count + taken)
     return Events(events.users[kept], events.rows[kept], events.liked[kept]), cases
 
 
@@ -46,6 +48,7 @@ def evaluate_ranking(
     *,
     cut: int = 10,
     users: int | None = None,
+    published_split: bool = False,
     out: Path | None = None,
     settings: str | Path | None = None,
     progress: Progress = silently,
@@ -54,13 +57,16 @@ def evaluate_ranking(
     """Build as `build_catalog` does, but without the targets, and then rank every item for each.
 
     The build holds out its own validation likes from what is left, so no part and no setting has
-    seen a target. `out` keeps that catalog.
+    seen a target. `out` keeps that catalog. With `published_split`, the second last like is not
+    learnt from either, as in papers that keep it for validation.
     """
     started, report = time.monotonic(), Report()
     chosen = (Settings.read(Path(settings)) if settings else Settings()).with_options(**options)
     progress("Reading the files")
     read = read_items(items, chosen, report)
-    rest, cases = hold_out(read_events(events, read, report), len(read.values["id"]))
+    rest, cases = hold_out(
+        read_events(events, read, report), len(read.values["id"]), 1 + published_split
+    )
     if not len(cases):
         raise InputError("No user has three likes, so there is nothing to test. Give more events.")
     report.events, report.likes = len(rest.rows), int(rest.liked.sum())

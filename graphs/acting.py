@@ -51,7 +51,7 @@ def _allowed(scene: Scene) -> tuple[tuple[Act, ...], Split | None]:
     if request.intent == "choose" or request.count or wishes.order_by:
         return ("recommend",), None
     catalog = scene.catalog
-    stated = {name for c in wishes.conditions if not c.negated for name in c.columns}
+    stated = {name for c in wishes.in_force(catalog.schema) if not c.negated for name in c.columns}
     records = catalog.fetch(catalog.rows_of(bus["candidates"]))
     split = best_split(records, catalog.schema, {*stated, *wishes.asked})
     allowed: list[Act] = ["recommend"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool, tool
@@ -12,7 +12,6 @@ from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
-from ..errors import InputError
 from ..llm.calls import Speaker
 from ..llm.models import chat_model
 from ..planners.policy import Policy, RulePolicy
@@ -21,7 +20,7 @@ from ..planners.task.critic import Critic
 from ..recommenders import Engine
 from ..tools.langchain import catalog_tools
 from .acting import choose_act
-from .parts import Parts, Scene, may_rechain
+from .parts import Parts, Scene, checked, may_rechain
 from .planning import execute, plan, rechain, reflect
 from .remembering import remember
 from .responding import respond
@@ -75,8 +74,7 @@ def make_parts(
     items: int = 5,
     llm_replies: bool = True,
 ) -> Parts:
-    if reflection not in get_args(Reflection):
-        raise InputError(f"Reflection is doubt, always or never, not {reflection!r}.")
+    defaults = checked({"reflection": reflection, "items": items, "llm_replies": llm_replies})
     engine = catalog if isinstance(catalog, Engine) else Engine.open(catalog)
     own = (planner_model, responder_model, critic_model)
     shared = None if all(own) else Speaker(chat_model(model))
@@ -93,7 +91,7 @@ def make_parts(
         critic=Critic(critic),
         responder=responder,
         policy=policy or RulePolicy(),
-        defaults=Context(reflection=reflection, items=items, llm_replies=llm_replies),
+        defaults=defaults,
     )
 
 

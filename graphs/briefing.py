@@ -14,10 +14,12 @@ from langchain_core.messages import BaseMessage
 from .. import prompts
 from ..catalog import Column, Record, Schema, spoken_title
 from ..planners.policy import INSTRUCTIONS, Act
+from ..planners.task.request import MOST_ITEMS
 from .parts import Scene
 
 LABEL = re.compile(r"\[\w{1,2}\]")
 RECOMMENDED = 2
+MOST_FACTS = 5
 LONGEST_NAME = 70
 LONGEST_VALUE = 40
 
@@ -88,6 +90,8 @@ def _notices(scene: Scene) -> list[str]:
             notices.append(f"{name_of(record)} is not available now.")
     if reading.unchecked:
         notices.append(f"The catalog does not let me check {_quoted(reading.unchecked, 'or')}.")
+    if reading.too_many:
+        notices.append(f"I can show {MOST_ITEMS} at a time.")
     if state.get("act") == "relax":
         nothing = "Nothing else" if scene.new_wishes.passed_over else "Nothing"
         kept = [condition.label for condition in scene.plan.conditions]
@@ -138,7 +142,7 @@ def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
             f"{label} " + "; ".join(filter(None, [_fields(item, schema, first, 3, 3), like]))
         )
         brief.items[label] = item
-    brief.task = f"Recommend {_listed(labels)}, with a reason from their facts."
+    brief.task = f"Recommend the {schema.noun}s {_listed(labels)}, with a reason from their facts."
     brief.plain = f"I suggest {_listed([name_of(item) for item in items])}."
     if choosing:
         brief.task = "Say that [1] suits them best, with a reason from its facts."
@@ -161,10 +165,10 @@ def _answer(scene: Scene, brief: Brief) -> None:
         which = f" that match {_quoted(labels)}" if labels else ""
         brief.facts = [f"Number of {schema.noun}s in the catalog{which}: {bus['matched']}"]
         brief.plain, brief.needed = f"{brief.facts[0]}.", str(bus["matched"])
-    elif bus["items"]:
+    elif bus["items"] and not bus["facts"]:
         _about_items(scene, brief)
     elif bus["facts"]:
-        rows = [_row(row, brief) for row in bus["facts"][:5]]
+        rows = [_row(row, brief, bus["items"]) for row in bus["facts"][:MOST_FACTS]]
         brief.facts = [f"Result: {row}" for row in rows]
         brief.plain = with_names(f"I found: {'. '.join(rows)}.", brief)
     else:
@@ -172,14 +176,14 @@ def _answer(scene: Scene, brief: Brief) -> None:
         brief.notices = brief.notices or ["I found nothing on that in the catalog."]
 
 
-def _row(row: Record, brief: Brief) -> str:
+def _row(row: Record, brief: Brief, items: list[Record]) -> str:
     cells = []
     for name, value in row.items():
-        if name == "title":
+        if name == "title" and any(item["title"] == value for item in items):
             label = f"[{len(brief.items) + 1}]"
             brief.items[label] = row
             cells.insert(0, label)
-        elif (
+        elif name != "title" and (
             len(text := ", ".join(map(str, value)) if isinstance(value, list) else str(value)) <= 60
         ):
             cells.append(f"{name.replace('_', ' ')}: {text}")
@@ -187,7 +191,7 @@ def _row(row: Record, brief: Brief) -> str:
 
 
 def _about_items(scene: Scene, brief: Brief) -> None:
-    schema, items = scene.catalog.schema, scene.state.get("bus", {})["items"][:5]
+    schema, items = scene.catalog.schema, scene.state.get("bus", {})["items"][:MOST_FACTS]
     form, lines = scene.reading.form, []
     asked = [term for term, role in form.terms.items() if role == "asked"] if form else []
     typed = asked if len(asked) == len(items) > 1 else [""] * len(items)

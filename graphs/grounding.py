@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..catalog import Catalog, Record
+from ..catalog.names import WELL_KNOWN
 from ..catalog.values import carries_meaning
 from ..catalog.words import stems_of
 from ..planners.task.message import Message
@@ -14,6 +15,7 @@ _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:[.,]\d+)?")
 _COMPARED = re.compile(
     r"(?i)\b(under|over|below|above|than|after|before|since|within|between|the|your) \D?$"
 )
+_PLURAL = re.compile(r"(?i)\b(both|they|these|each|either|other)\b|[?？]$")
 _QUOTED = re.compile(r"[\"“«《*_]+([^\"“”«»《》*_]+)[\"”»》*_]+")
 _ADDRESS = re.compile(r"(?i)https?:|www\.|\w@\w|\w\.(com|net|org|io)\b")
 _SPELT_PRICE = re.compile(
@@ -59,6 +61,7 @@ class Grounding:
         self._told = " ".join([*brief.facts, brief.task])
         # "Did it come out in 1985?" must not make 1985 a fact.
         self._stated_numbers = set() if answering and brief.items else _numbers(stated)
+        self._named: list[str] = []
         self._stated = set(stems_of(f"{stated} {brief.task}"))
         names = " ".join(map(name_of, brief.items.values()))
         self._known = self._stated | set(stems_of(f"{self._told} {names}")) | _EVERYDAY
@@ -67,6 +70,11 @@ class Grounding:
         """Why a sentence, with its labels still in it, must not be said."""
         for label, record in self._brief.items.items():
             sentence = sentence.replace(name_of(record), label) if "title" in record else sentence
+        # A sentence that names no item speaks of the one last named.
+        labels = [label for label in LABEL.findall(sentence) if label[1].isdigit()]
+        if not labels and self._named and not _PLURAL.search(sentence):
+            sentence = f"{sentence} {self._named[-1]}"
+        self._named += [label for label in labels if label in self._brief.items]
         if stray := set(re.findall(r"\[[^]]*]?", sentence)) - self._brief.items.keys():
             return f"{min(stray)} is no item"
         if _ADDRESS.search(sentence) or re.match(r"(Shopper|Task|Reply):", sentence):
@@ -105,7 +113,7 @@ class Grounding:
                 given |= {
                     year // 10 * 10 % span for year in given if year > 1000 for span in (100, 10**4)
                 }
-            if not subject or decade or _COMPARED.search(blank[: number.start()]):
+            if not self._brief.items or decade or _COMPARED.search(blank[: number.start()]):
                 given |= self._stated_numbers
             if value not in given:
                 return f"no tool gave {number[0]}"
@@ -116,6 +124,9 @@ class Grounding:
         capitals = [word for word in re.findall(r"[^\W\d_][\w'’]*", plain)[1:] if word[0].isupper()]
         opening = _SUBJECT.match(plain)
         names = [*capitals, *_QUOTED.findall(plain), *Message(plain, self._catalog).titles]
+        # A famous title needs no capital, unless it is short enough to be an everyday word.
+        famous = (m.span for m in self._catalog.names.mentions(plain) if m.known >= WELL_KNOWN)
+        names += [plain[s.start : s.end] for s in famous if s.end - s.start > (7 if s.start else 3)]
         for name in names + ([opening[1]] if opening else []):
             if not set(stems_of(re.sub(r"['’]s$", "", name))) <= self._known:
                 return f"no tool gave “{name}”"
@@ -123,6 +134,7 @@ class Grounding:
 
     def _wrong_value(self, sentence: str) -> str | None:
         named = [self._brief.items[label] for label in LABEL.findall(sentence)]
+        named = named or ([] if sentence.endswith("?") else list(self._brief.items.values()))
         own = set(stems_of(" ".join(map(self._own_text, named))))
         for span, values in (
             self._catalog.values.mentions(LABEL.sub(" ", sentence)) if named else []

@@ -1,7 +1,7 @@
 """What the nodes share, and their typed view of one step's state."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -10,17 +10,21 @@ from langchain_core.tools import BaseTool
 from langgraph.config import get_config
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
+from pydantic import TypeAdapter, ValidationError
 
 from ..catalog import Catalog
+from ..catalog.settings import first_problem
+from ..errors import InputError
 from ..llm.calls import Speaker, Usage
 from ..planners.policy import Policy
 from ..planners.task import Plan, Planner, Reading, Wishes
 from ..planners.task.critic import Critic
 from ..planners.task.wishes import Profile
 from ..recommenders import Engine
-from .state import Context, State
+from .state import Context, Json, State
 
 MOST_RECHAINS = 2
+_CONTEXT = TypeAdapter(Context)
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,9 @@ class Scene:
         given = {"user": get_config().get("configurable", {}).get("user")}
         if isinstance(context := self.runtime.context, Context):
             given |= {name: value for name, value in asdict(context).items() if value is not None}
-        return replace(self.parts.defaults, **{n: v for n, v in given.items() if v is not None})
+        return checked(
+            asdict(self.parts.defaults) | {n: v for n, v in given.items() if v is not None}
+        )
 
     @cached_property
     def usage(self) -> Usage:
@@ -96,6 +102,13 @@ class Scene:
     @cached_property
     def new_wishes(self) -> Wishes:
         return self.wishes.after(self.reading.request, self.catalog.schema)
+
+
+def checked(settings: Json) -> Context:
+    try:
+        return _CONTEXT.validate_python(settings)
+    except ValidationError as error:
+        raise InputError(f"A setting is not valid: {first_problem(error)}") from error
 
 
 def may_rechain(state: State) -> bool:

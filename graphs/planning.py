@@ -2,12 +2,14 @@
 
 from scipy.special import softmax
 
+from ..catalog import Catalog, Record
 from ..errors import InputError
 from ..planners.task import Plan, Reading, make_plan
 from ..planners.task.plan import KEPT, relax
 from ..planners.task.planner import Dialogue
 from ..tools import Bus, cards
 from ..tools.langchain import call_tools
+from .briefing import MOST_FACTS
 from .parts import Scene
 from .state import Json
 
@@ -88,16 +90,14 @@ def _run(scene: Scene, plan: Plan) -> Json:
     bus = call_tools(scene.parts.tools, Bus.full(engine.catalog), plan.steps)
     count = request.count or scene.settings.items or 0
     ranked = bus.scores is not None and not bus.error
-    items = []
-    if bus.seeded and not ranked:
-        # An answer names the items in the order that they were asked about.
-        rows = [row for row in engine.catalog.rows_of(request.items) if row in bus.rows]
-        items = [
-            r | {"reason": "You asked about it", "because": None}
-            for r in engine.catalog.fetch(rows)
-        ]
-    elif ranked:
+    catalog, items = engine.catalog, []
+    if ranked:
         items = cards(engine, bus, count)
+    elif bus.seeded or bus.facts:
+        # An answer names the items in the order that they were asked about, or found.
+        rows = catalog.rows_of(request.items).tolist() or _rows_named(bus.facts or [], catalog)
+        records = catalog.fetch(row for row in rows if row in bus.rows)
+        items = [record | {"reason": "You asked about it", "because": None} for record in records]
     sure = softmax(bus.scores[:KEPT])[:count].sum() if bus.scores is not None and items else 0
     return {
         "tracker": list(bus.tracker),
@@ -107,3 +107,9 @@ def _run(scene: Scene, plan: Plan) -> Json:
         "items": items,
         "facts": bus.facts,
     }
+
+
+def _rows_named(facts: list[Record], catalog: Catalog) -> list[int]:
+    """The items that a look-up's first rows name by their title."""
+    titles = [row["title"] for row in facts[:MOST_FACTS] if isinstance(row.get("title"), str)]
+    return list(dict.fromkeys(row for row in map(catalog.names.link, titles) if row is not None))

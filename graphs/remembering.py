@@ -29,7 +29,11 @@ def remember(scene: Scene) -> Json:
     if len(message) > LONGEST_MESSAGE:
         raise InputError(f"A message can have at most {LONGEST_MESSAGE:,} characters.")
     user, store = scene.settings.user, scene.store
+    owner = scene.state.get("owner") or user
+    if user and user != owner:
+        raise InputError("This thread is another user's. Start a new one.")
     return {
+        "owner": owner,
         **({} if request else _summary(scene, usage)),
         "started": started,
         "message": message,
@@ -53,6 +57,9 @@ def _typed_request(scene: Scene) -> Request | None:
     for item in (*request.liked, *request.disliked, *request.seen, *request.items):
         if item not in scene.catalog.row_of:
             raise InputError(f"No item has the id {item!r}.")
+    column = scene.catalog.schema.by_name.get(request.order_by or "")
+    if request.order_by and not (column and column.is_ordered):
+        raise InputError(f"{request.order_by!r} is no number or date column to sort by.")
     for condition in request.conditions:
         condition.sql(scene.catalog.schema)
     return request

@@ -98,7 +98,7 @@ def _closed(scene: Scene, items: list[Json], corrections: list[Json]) -> Json:
     return {
         "wishes": wishes.model_dump(mode="json"),
         "items": items,
-        "conditions": [c.label for c in in_force.conditions if c.label not in dropped],
+        "conditions": [c.label for c in in_force.in_force(schema) if c.label not in dropped],
         "unknown": reading.unknown if understood else [],
         "relaxed": [*dropped, *reading.unchecked] if understood else [],
         "trace": {

@@ -1,24 +1,28 @@
 """The graph's input, state, output and settings. State holds plain JSON and owners' ids only."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NotRequired, TypedDict
+from typing import Annotated, Any, Literal, NotRequired
 
 from langchain_core.messages import AnyMessage
 from langgraph.channels import EphemeralValue
 from langgraph.graph import add_messages
-from pydantic import Field
+from pydantic import ConfigDict, Field, with_config
+from typing_extensions import TypedDict
 
 Json = dict[str, Any]
 Reflection = Literal["doubt", "always", "never"]
 
 
+@with_config(ConfigDict(coerce_numbers_to_str=True))
 @dataclass(frozen=True)
 class Context:
     """Settings of one run. What is left unset is as `build_agent` was told."""
 
     user: Annotated[str | None, Field(description="Whose profile and events to use")] = None
     reflection: Annotated[Reflection | None, Field(description="When the LLM critic runs")] = None
-    items: Annotated[int | None, Field(description="How many items a turn shows")] = None
+    items: Annotated[int | None, Field(ge=1, le=100, description="How many items a turn shows")] = (
+        None
+    )
     llm_replies: Annotated[bool | None, Field(description="If false, code writes replies")] = None
 
 
@@ -47,6 +51,7 @@ class Output(Turn):
 
 class State(Input, Turn, total=False):
     # Kept from turn to turn. `wishes` changes only when a turn has been answered.
+    owner: str | None
     wishes: Json
     summary: str
     summarised: int

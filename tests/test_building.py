@@ -82,6 +82,7 @@ def test_the_next_build_takes_edited_settings_and_keeps_hiding(build, tmp_path):
     with pytest.raises(InputError, match="bim"):
         build(LAMPS, hide=["bim"])
     build(LAMPS, hide=["bin"])
+    build("id,title\n1,Lamp\n")
     assert build(LAMPS).schema.hidden == ["bin"]
     path = tmp_path / "built" / "settings.toml"
     edited = (

@@ -57,6 +57,16 @@ def test_something_else_never_repeats_until_nothing_is_left(shopper):
         ),
         ("any price", form({"price": "drop"}, "refine"), ["Comedy", "not Horror"]),
         ("ok, horror", form({"horror": "want"}), ["Horror"]),
+        (
+            "no drama",
+            form({"drama": "avoid", "price < 19": "similar"}, limits=["price < 19"]),
+            ["Comedy", "not Horror", "price < 19", "not Drama"],
+        ),
+        (
+            "now a drama",
+            form({"drama": "want", "Comedy": "disliked"}, limits=["price < 19"]),
+            ["not Horror", "Drama"],
+        ),
         ("start over", form({"all": "drop"}), []),
     ],
 )
@@ -191,3 +201,72 @@ def test_a_policy_cannot_ignore_the_shopper(engine):
 def test_an_empty_or_huge_message_is_refused(shopper, message):
     with pytest.raises(InputError):
         shopper.says(message)
+
+
+def test_a_lasting_wish_rests_for_one_subject_only(shopper):
+    shopper.says(
+        "never horror or over $15", form({"horror": "never", "price > 15": "never"}), user="a"
+    )
+    tonight = shopper.says(
+        "horror tonight, over 2", form({"horror": "want"}, limits=["price > 2"]), user="a"
+    )
+    assert tonight["conditions"] == ["price <= 15", "Horror", "price > 2"]
+    later = shopper.says("a drama", form({"drama": "want"}), user="a")
+    assert later["conditions"] == ["not Horror", "price <= 15", "Drama"]
+    shopper.says("horror again", form({"horror": "want"}), user="a")
+    shopper.says("horror is fine now", form({"horror": "drop"}, "refine"), user="a")
+    assert [c.label for c in read_profile(shopper.store, "a").conditions] == ["price <= 15"]
+
+
+@pytest.mark.parametrize(
+    ("message", "plan"),
+    [
+        ("first or second?", form({"#1": "asked", "#2": "asked"}, "choose")),
+        (
+            "Dust Kings or Star Diner?",
+            form({"Dust Kings": "asked", "Star Diner": "asked"}, "choose"),
+        ),
+        ("seen the first", form({"#1": "seen"})),
+    ],
+)
+def test_an_aside_leaves_the_search_as_it_was(shopper, message, plan):
+    shopper.says("a drama", form({"drama": "want"}))
+    assert not shopper.says(message, plan)["relaxed"]
+    assert shopper.says("others", form(do="more"))["conditions"] == ["Drama"]
+
+
+def test_a_count_of_those_stays_within_the_search(shopper, engine):
+    shopper.says("a drama", form({"drama": "want"}))
+    turn = shopper.says(
+        "how many of those are after 1995?", form(do="count", limits=["year > 1995"])
+    )
+    expected = len(engine.catalog.matching("'Drama' IN genres AND year > 1995"))
+    assert turn["reply"].endswith(f": {expected}.")
+
+
+def test_what_a_look_up_found_can_be_followed_up(shopper):
+    oldest = form(do="facts", sql="SELECT title, year FROM items ORDER BY year LIMIT 1")
+    assert ids(shopper.says("which is the oldest?", oldest)) == ["006"]
+    assert shopper.says("more like that", form({"that": "similar"}))["items"][0]["because"] == "006"
+
+
+def test_a_thread_belongs_to_its_first_user(shopper):
+    shopper.says("anything", form(), user=42)
+    with pytest.raises(InputError, match="another user"):
+        shopper.says("anything", form(), user="bo")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"order_by": "nope"},
+        {
+            "conditions": [
+                {"label": "", "negate": True, "any_of": [{"column": "year", "op": "<", "value": 1}]}
+            ]
+        },
+    ],
+)
+def test_a_slip_in_a_typed_request_is_an_error(shopper, given):
+    with pytest.raises(InputError):
+        shopper.agent.invoke({"request": given}, {"configurable": {"thread_id": "1"}})

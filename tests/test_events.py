@@ -15,13 +15,27 @@ def test_times_order_the_events_and_low_ratings_are_no_likes(build):
     "events",
     [
         "user,item,hours\n1,03,0.1\n1,01,90\n",
-        "user,item\n1,3\n1,1\n",
+        "user,item\n1,3\n1,1.0\n",
+        "Customer Segment,Customer,item\nretail,1,03\nretail,1,01\n",
         "quantity,customer_id,article\n01,1,B-1\n02,1,L-1\n",
         "customer,product\n1,Bed\n1,Lamp\n",
     ],
 )
 def test_the_item_column_is_the_one_that_joins(build, events):
     assert build(ITEMS, events=events).history("1") == (["03", "01"], [])
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [
+        ("Rating (1-5)", "5/5", "1/5"),
+        ("is_recommended", "true", "false"),
+        ("event_type", "buy", "refund"),
+    ],
+)
+def test_other_ways_to_say_no(build, header, good, bad):
+    events = f"user,item,{header}\na,01,{good}\na,02,{bad}\n"
+    assert build(ITEMS, events=events).history("a") == (["01"], ["02"])
 
 
 def test_unknown_items_are_counted(build):

@@ -186,7 +186,7 @@ def column_of(header, cells):
     [
         ("Price", ["$1,299.00", "Free to Play", "unknown", "$5"], "number", [1299, 0, None, 5]),
         ("price", ["29.00元", "CNY 5", "USD 9.00", "7元"], "number", [29, 5, None, 7]),
-        ("price", ["3", "Free shipping", "4"], "number", [3, None, 4]),
+        ("price", ["3", "Buy 1 get 1 free", "4"], "number", [3, None, 4]),
         ("weight", ["5 kg", "300 g", "2 kg"], "category", ["5 kg", "300 g", "2 kg"]),
         ("zip", ["01234", "99999"], "category", ["01234", "99999"]),
         (
@@ -225,7 +225,14 @@ def test_every_row_is_an_item_or_is_counted(tmp_path):
 
 
 def test_private_and_idle_columns_are_set_aside():
-    private = ["Unit Cost", "grossMargin", "supplier_terms", "Internal notes", "进价"]
+    private = [
+        "Unit Cost",
+        "grossMargin",
+        "supplier_terms",
+        "Internal notes",
+        "进价",
+        "Supply Price",
+    ]
     public = ["Tasting notes", "Shipping cost", "Costume"]
     cells = {header: list("abcab") for header in (*private, *public, "updated_at")}
     frame = pd.DataFrame(
@@ -252,3 +259,38 @@ def test_among_several_the_likeliest_is_taken_and_named():
     assert (items.schema.id, items.schema.title) == ("product_id", "Product Name")
     assert items.values[items.schema.with_role("price").name] == [5, 8]
     assert "'product_id' as the id" in " ".join(report.notes)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,name,net_price,retail_price\n1,Lamp,9.87,20\n",
+        "id,name,price,Notes,Notes\n1,Lamp,20,x,9.87\n",
+        'id,name,price,extra\n1,Lamp,20,"{""cost"": 9.87}"\n',
+        "Report:,Products,Store:,Main\nSKU,Name,Price,Cost\n1,Lamp,20,9.87\n",
+    ],
+)
+def test_a_cost_stays_hidden_in_any_guise(tmp_path, text):
+    (tmp_path / "items.csv").write_text(text)
+    items, _ = read(tmp_path / "items.csv")
+    assert "9.87" not in str(items.values)
+    assert items.values[items.schema.with_role("price").name] == [20]
+
+
+def test_json_as_an_api_gives_it(tmp_path):
+    lamp = {"id": 1, "title": "Lamp", "variants": [{"price": "9.50"}, {"price": "12.00"}]}
+    lamp["attributes"] = [{"name": "finish", "value": "matt"}]
+    (tmp_path / "a.json").write_text(
+        json.dumps({"data": {"products": [lamp]}, "meta": {"page": 1}})
+    )
+    values = read(tmp_path / "a.json")[0].values
+    assert (values["id"], values["variants_price"], values["finish"]) == (["1"], [9.5], ["matt"])
+
+
+def test_the_items_sheet_is_not_the_one_with_customers(tmp_path):
+    with pd.ExcelWriter(tmp_path / "shop.xlsx") as book:
+        pd.DataFrame({"customer name": list("ABC"), "sku": "1"}).to_excel(
+            book, sheet_name="A", index=False
+        )
+        pd.DataFrame({"sku": ["1"], "name": ["Lamp"]}).to_excel(book, sheet_name="B", index=False)
+    assert read(tmp_path / "shop.xlsx")[0].values["title"] == ["Lamp"]

@@ -30,6 +30,8 @@ def test_a_true_sentence_is_said(shopper, sentence):
         "Also try The Velvet Submarine.",
         'Also try "velvet submarine".',
         "Submarino is another good one.",
+        "It came out in 1994.",
+        "It is a comedy.",
         "[3] is older.",
         "[1] is a western.",
         "See cheap-films.com for more.",

@@ -75,3 +75,10 @@ def test_an_evaluation_never_trains_on_a_target(tmp_path):
     assert results["users"] == 150 and set(history) == {*PARTS, "served"}
     assert history["served"]["hr"] > 0.8 > 0.3 > history["popularity"]["hr"]
     assert history["sasrec"]["hr"] > 0.6
+
+
+def test_the_published_split_keeps_two_likes_from_training(tmp_path):
+    events = pd.DataFrame({"user": list("aaabb"), "filmId": ["100", "101", "102", "101", "102"]})
+    assert evaluate_ranking(films(), events, out=tmp_path, published_split=True)["users"] == 1
+    catalog = Engine.open(tmp_path).catalog
+    assert (catalog.history("a")[0], catalog.history("b")[0]) == (["100"], ["101", "102"])

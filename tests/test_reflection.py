@@ -19,6 +19,8 @@ WRONG = '{"right":false}'
             ["not Western", "not Drama"],
         ),
         ("I like westerns", form({"westerns": "liked"}), ["Western"]),
+        ("not from 1994", form(limits=["year != 1994"]), ["not year = 1994"]),
+        ("not the 90s", form(limits=["year not between 1990 and 1999"]), ["not year 1990 to 1999"]),
         ("the eighties", form(limits=["year = 1980s"]), ["year 1980 to 1989"]),
         ("under 350 cents", form(limits=["price < 3.50"]), ["price < 3.50"]),
         (
@@ -37,6 +39,11 @@ def test_what_is_certain_needs_no_second_call(shopper, message, plan, conditions
     turn = shopper.says(message, plan)
     assert turn["conditions"] == conditions and turn["items"] and not turn["relaxed"]
     assert turn["usage"]["llm_calls"] == 2
+
+
+def test_a_decimal_comma_in_a_limit(shopper):
+    turn = shopper.says("under 3,50", form(limits=["price < 3,50"]))
+    assert max(item["price"] for item in turn["items"]) < 3.5
 
 
 def test_a_title_given_as_a_value_is_an_example(shopper):

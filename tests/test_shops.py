@@ -69,3 +69,22 @@ def test_a_woocommerce_export(build):
 def test_a_stock_column_of_any_export_withholds_items(build):
     catalog = build("id,title,stock,status\n1,A,0,active\n2,B,4,active\n3,C,2,draft\n")
     assert offered(catalog, "true") == ["2"]
+
+
+def test_a_table_with_a_regular_price_is_no_woocommerce_export(build):
+    catalog = build(
+        "sku,name,type,regular_price,qty on hand\nA1,Lamp,Light,3,0\nA2,Desk,Table,4,2\n"
+    )
+    assert offered(catalog, "type = 'Table' OR type = 'Light'") == ["A2"]
+
+
+def test_an_option_wins_over_the_products_own_copy_of_it(build):
+    export = (
+        "Handle,Title,Option1 Name,Option1 Value,Variant Price,Color (product.metafields.s.color)\n"
+        "tee,Tee,Colour,Red,60,red; blue\ntee,,,Blue,30,\n"
+    )
+    catalog = build(export, events="Email,Lineitem name\nann,Tee - Blue\n")
+    assert list(catalog.schema.by_name) == ["price", "color"] and catalog.history("ann")[0] == [
+        "tee"
+    ]
+    assert offered(catalog, "'Red' IN color AND price < 50") == []

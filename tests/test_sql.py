@@ -30,6 +30,7 @@ from samples import GENRES, STUDIOS, films
         "SELECT [title, title] FROM items",
         "WITH RECURSIVE r AS (SELECT 1 UNION ALL SELECT 1 FROM r) SELECT * FROM r",
         "SELECT cost FROM items",
+        "SELECT 'Made Up' AS title",
         "SELECT " + "(" * 5000,
     ],
 )

@@ -4,7 +4,7 @@ import json
 from typing import Annotated, Any
 
 from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool
-from pydantic import SkipValidation, create_model
+from pydantic import ConfigDict, SkipValidation, create_model
 
 from ..recommenders import Engine
 from .bus import Bus
@@ -52,7 +52,7 @@ def _tool(engine: Engine, kind: type[Step]) -> BaseTool:
         run,
         name=name,
         description=kind.__doc__,
-        args_schema=create_model(name, **fields),
+        args_schema=create_model(name, __config__=ConfigDict(extra="forbid"), **fields),
         response_format="content_and_artifact",
     )
 

@@ -1,5 +1,6 @@
 """Reads who liked, bought or played what."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,6 +21,8 @@ from .numbers import read_numbers, written
 from .table import Table
 
 LIKE_SHARE_OF_SCALE = 0.7
+_OUT_OF = re.compile(r"\s*(/|out of)\s*\d.*")
+_TURNED_DOWN = re.compile(r"(?i)remove|return|refund|cancel|dislike|skip")
 
 
 @dataclass
@@ -42,8 +45,8 @@ def read_events(source: Source, items: Items, report: Report) -> Events:
         return Events.none()
     settings = items.settings
     item, row_of = _item_column(table, items, settings)
-    user = _column(table, settings.event_user, "--event-user", headers.USER, [item])
-    rating = _column(table, settings.event_rating, "--event-rating", headers.RATING, [item, user])
+    user = _user_column(table, settings.event_user, item)
+    rating = _column(table, settings.event_rating, "--event-rating", _is_rating, [item, user])
     time = _column(
         table, settings.event_time, "--event-time", _holds_times(table), [item, user, rating]
     )
@@ -78,7 +81,27 @@ def _column(
         return table.find(given, flag)
     found = [header for header in table.columns if header not in taken and fits(header)]
     filled = {header: len(table) - table.columns[header].count(None) for header in found}
-    return max(found, key=lambda header: (filled[header], headers.ID(header)), default=None)
+    return max(found, key=lambda header: filled[header], default=None)
+
+
+def _is_rating(header: str) -> bool:
+    return headers.RATING(header) and not (headers.ID(header) or headers.DATE(header))
+
+
+def _user_column(table: Table, given: str | None, item: str) -> str | None:
+    """Of the columns about the user, the one that tells most users apart."""
+    if given:
+        return table.find(given, "--event-user")
+
+    def likelihood(header: str) -> tuple[bool, int, bool]:
+        return (
+            headers.USER_ITSELF(header),
+            len(set(table.columns[header]) - {None}),
+            headers.ID(header),
+        )
+
+    about = (header for header in table.columns if header != item and headers.USER(header))
+    return max(about, key=likelihood, default=None)
 
 
 def _holds_times(table: Table) -> Callable[[str], bool]:
@@ -114,7 +137,9 @@ def _item_column(
     known = unpadded | by_code | by_id
 
     def row_of(cell: Cell) -> int:
-        return known.get(as_string(cell), -1)
+        text = as_string(cell)
+        # pandas writes whole numbers as 1.0 in a column that has a gap.
+        return known.get(text, known.get(text.removesuffix(".0"), -1))
 
     if settings.event_item:
         candidates = [table.find(settings.event_item, "--event-item")]
@@ -124,7 +149,7 @@ def _item_column(
         candidates = [h for h in table.columns if not any(meaning(h) for meaning in others)]
         candidates = candidates or list(table.columns)
     joins = {h: share(lambda cell: row_of(cell) >= 0, table.columns[h]) for h in candidates}
-    named = [h for h in candidates if headers.OWN_ID(h) and h.lower() != "id"]
+    named = [h for h in candidates if headers.ITEM(h)]
     chosen = max(joins, key=lambda header: joins[header] + 0.3 * (header in named))
     if joins[chosen] < 0.5:
         example = next(as_string(cell) for cell in table.columns[chosen] if row_of(cell) < 0)
@@ -149,9 +174,17 @@ def _likes(
     table: Table, rating: str | None, settings: Settings, report: Report
 ) -> tuple[NDArray[np.bool_], float | None]:
     """An event without a rating is a like. An amount, such as hours, is no rating."""
+    wanted = np.ones(len(table), bool)
+    for header in filter(headers.ACTION, table.columns):
+        wanted &= [not _TURNED_DOWN.search(as_string(cell)) for cell in table.columns[header]]
     if rating is None:
-        return np.ones(len(table), bool), None
-    cells = table.columns[rating]
+        report.notes.append(
+            "Found no ratings, so events count as likes. --event-rating names them."
+        )
+        return wanted, None
+    cells = each(
+        lambda cell: _OUT_OF.sub("", cell) if isinstance(cell, str) else cell, table.columns[rating]
+    )
     if share(written, sample_of(cells)) < 0.5:
         read = each(to_boolean, cells)
     else:
@@ -163,13 +196,14 @@ def _likes(
         raise InputError(
             f"{table.place(rating)} holds no numbers. Name another with --event-rating."
         )
-    highest = np.nanmax(ratings, initial=0)
+    # A stray 99 must not set the scale.
+    highest = np.percentile([0, *ratings[~np.isnan(ratings)]], 99, method="higher")
     scale = next((top for top in (1, 5, 10, 20, 100) if highest <= top), highest)
     like_from = LIKE_SHARE_OF_SCALE * scale if settings.like_from is None else settings.like_from
     report.notes.append(
         f"A {rating!r} of {like_from:g} or more is a like. --like-from changes that."
     )
-    return ~(ratings < like_from), round(float(like_from), 6)
+    return wanted & ~(ratings < like_from), round(float(like_from), 6)
 
 
 def _oldest_first(table: Table, time: str | None, settings: Settings, report: Report) -> Rows:

@@ -7,6 +7,7 @@ import json
 import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,7 +20,9 @@ from python_calamine import CalamineError, CalamineWorkbook
 from ...errors import InputError
 from ..schema import Report
 from ..settings import Settings
+from . import headers
 from .cells import to_cell
+from .numbers import written
 from .table import LONGEST_CELL, MOST_COLUMNS, Table, TableMaker
 
 Source: TypeAlias = str | Path | pd.DataFrame
@@ -105,10 +108,16 @@ def _sheet(content: bytes, maker: TableMaker, wanted: str | None) -> list[list[A
     grids = {
         name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in names
     }
-    chosen = max(grids, key=lambda name: len(grids[name]))
+
+    def likelihood(name: str) -> tuple[bool, bool, int]:
+        top = [name, *(cell for row in grids[name][:3] for cell in row if isinstance(cell, str))]
+        has_users = any(headers.USER(cell) for cell in top if len(cell) < 30)
+        return bool(grids[name]), has_users == (maker.what == "events"), len(grids[name])
+
+    chosen = max(grids, key=likelihood)
     if sum(map(bool, grids.values())) > 1:
         maker.report.notes.append(
-            f"Read {chosen!r}, the longest sheet of {maker.name}. --sheet names another for items."
+            f"Read the {maker.what} from sheet {chosen!r}. --sheet names another for the items."
         )
     return grids[chosen]
 
@@ -184,12 +193,19 @@ def _skip_space(text: str, place: int) -> int:
     return place
 
 
+def _lists_of_objects(document: dict[str, Any]) -> Iterator[list[Any]]:
+    for value in document.values():
+        if isinstance(value, dict) and len(document) < 10:
+            yield from _lists_of_objects(value)
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            yield value
+
+
 def _records_in(document: Any) -> list[Any]:
     """The rows of a document that is a list, wraps one, maps ids to rows, or is one row."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    lists = [v for v in document.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    if lists:
+    if lists := list(_lists_of_objects(document)):
         return max(lists, key=len)
     if len(document) > 1 and all(isinstance(value, dict) for value in document.values()):
         return [{"id": key} | value for key, value in document.items()]
@@ -201,6 +217,17 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     for name, value in islice(record.items(), MOST_COLUMNS + 1):
         if isinstance(value, dict):
             flat |= {f"{name} {inner}": cell for inner, cell in _flat(value).items()}
+        elif isinstance(value, list) and value and all(isinstance(part, dict) for part in value):
+            flat |= _of_objects(name, value)
         else:
             flat[name] = to_cell(value)
     return flat
+
+
+def _of_objects(name: str, objects: list[dict[str, Any]]) -> dict[str, Any]:
+    """Attributes as name and value become columns. Variants give their lowest price."""
+    if all({"name", "value"} <= part.keys() for part in objects):
+        return {str(part["name"]): to_cell(part["value"]) for part in objects}
+    prices = [(n, cell) for part in objects if (n := written(cell := to_cell(part.get("price"))))]
+    lowest = min(prices, key=lambda pair: min(pair[0].by_mark.values()), default=None)
+    return {name: to_cell(objects)} | ({f"{name} price": lowest[1]} if lowest else {})

@@ -23,17 +23,23 @@ OWN_ID = Meaning(rf"^({_THING} ?)?(id|编号)$")
 ID = Meaning(
     r"\b(id|ids|sku|asin|isbn\d*|upc|ean|gtin|uuid|guid|barcode|slug|handle|mpn|ref)$"
     rf"|^({_THING}|imdb|tmdb|region|winery|brand|category|rating|order) ?(id|no|number|code|key)$"
-    r"|^(code|key|no|artikelnummer)$|编号|货号"
+    r"|^(code|key|no|artikel ?(nummer|nr)|r[eé]f[eé]rence)$|编号|货号"
 )
 OWN_TITLE = Meaning(
     rf"^({_THING} ?)?(title|name)$|^(titel|titre|t[ií]tulo|nombre|nom|书名|名称|标题)$"
 )
-TITLE = Meaning(rf"(title|name)$|^{_THING}$|^(bezeichnung|artikel|produkt|label)|名称|品名|片名")
+TITLE = Meaning(
+    rf"(title|name)$|^{_THING}$|^(bezeichnung|d[eé]signation|artikel$|produkt$|label)|名称|品名|片名"
+)
 OTHER_TITLE = Meaning(
     r"^(original|alt\w*|english|other|local) ?(title|name)s?$|^(aka|alias(es)?|原名)$"
 )
-PRICE = Meaning(r"price|\b(preis|prix|precio|pre[cç]o|prezzo|msrp)\b|价格|定价|售价|单价")
+PRICE = Meaning(
+    r"price|preis\b|^retail$|\b(prix|precio|pre[cç]o|prezzo|msrp)\b|价格|定价|售价|单价"
+)
 FORMER_PRICE = Meaning(r"\b(compare|was|old|original|list|regular|msrp|rrp)\b")
+SELLING_PRICE = Meaning(r"retail|selling|\b(sales?|current|final|unit) price|verkauf|售价")
+SIDE_PRICE = Meaning(r"shipping|delivery|\bper\b|\btax\b")
 SALE_PRICE = Meaning(r"^(sale|discount(ed)?|special|offer) ?price$")
 YEAR = Meaning(r"^((release|pub\w*) ?)?(year|jahr|ann[eé]e|a[nñ]o|年份)$")
 DATE = Meaning(
@@ -55,26 +61,35 @@ VOTES = Meaning(
 )
 IN_STOCK = Meaning(
     r"^(is )?(in ?stock|available|availability|stock ?(status|level|qty|quantity)?|库存)$"
-    r"|^inventory( (qty|quantity|count|level))?$"
+    r"|^inventory( (qty|quantity|count|level))?$|^(qty|quantity)( (on hand|available|in stock))?$"
+    r"|^(on hand|(lager)?bestand|vorrätig|en stock|existencias)$"
 )
-PUBLISHED = Meaning(r"^(is )?(published|active|visible|enabled|status)$")
+OUT_OF_STOCK = Meaning(r"^(is )?(sold ?out|out of stock|discontinued)$")
+PUBLISHED = Meaning(r"^(is )?(published|active|visible|enabled|status|veröffentlicht)$")
 PRIVATE = Meaning(
-    r"(?<!shipping )(?<!delivery )\bcosts?\b|(unit|item|landed)cost|^cost(price|per)|\bcogs\b"
-    r"|margin|mark ?up|profit|supplier|wholesale|commission|confidential"
-    r"|\bprivate\b(?! (label|pool|bath))|\binternal\b(?! (storage|memory))|^internal(note|comment)"
-    r"|\b(purchase|purchasing|buy|buying|trade|dealer) ?(price|note)"
-    r"|\b(vendor|payment) (terms|price|contact|e ?mail|notes?)"
-    r"|\b(admin|staff|buyer|warehouse) (notes?|comments?)|^(notes?|comments?|memo|remarks?)$"
-    r"|einkauf|^ek\b|lieferant|\bmarge\b|\bcost[eo]\b|achat|proveedor"
-    r"|成本|进价|进货|毛利|利润|供应商|内部|备注"
+    r"(?<!shipping )(?<!delivery )(?<!mana )\bcosts?\b|(unit|item|landed|last|std|avg)cost"
+    r"|^cost(price|per)|\bcogs\b|margin|^g[mp]$|mark ?up|profit|supplier|wholesale|commission"
+    r"|confidential|\bprivate\b(?! (label|pool|bath|garden|parking))|^internal(note|comment)"
+    r"|\binterna?l?e?\b(?! (storage|memory|diameter|width|height|length|depth|dimensions))"
+    r"|\b(purchase|purchasing|buy|buying|trade|dealer|supply|factory|b2b|distributor|reseller)"
+    r" ?(price|rate|note)|price paid"
+    r"|\b(vendor|payment) (terms|price|discount|contact|e ?mail|notes?)"
+    r"|\b(admin|staff|buyer|warehouse|office|manager) (notes?|comments?|only)"
+    r"|^(notes?|comments?|memo|remarks?|bemerkung|notiz)( \d+)?$"
+    r"|einkauf|^ek\b|lieferant|\bmarge\b|\b(cost[eo]|custo|coût|cout)\b|achat|revient|fournisseur"
+    r"|proveedor|de compra|inkoop|成本|进价|进货|采购|批发|毛利|利润|供应商|内部|备注|原価|仕入"
 )
 BOOKKEEPING = Meaning(
-    r"\b(created|updated|modified|crawl\w*|scrap\w*|imported|synced|seo|meta|unnamed|checksum|etag)\b"
-    r"|^(index|row( number)?|position|column \d+)$"
+    r"\b(created|updated|modified)\b(?! by)|\bmeta (title|description|keywords)"
+    r"|\b(crawl\w*|scrap\w*|imported|synced|seo|unnamed|checksum|etag)\b"
+    r"|^(index|row( number)?|column \d+)$"
 )
 
 USER = Meaning(rf"{_PERSON}|^(uid|e ?mail|usuario)|用户")
-RATING = Meaning(r"^(\w+ )?(rating|stars?|score|overall|liked?|bewertung|评分)$")
+USER_ITSELF = Meaning(rf"^{_PERSON}$|(id|e ?mail|name|number)$|^e ?mail")
+ITEM = Meaning(rf"^{_THING} ?(id|sku|code)?$")
+RATING = Meaning(r"rating|\b(stars?|score|overall|liked?|recommended|bewertung)\b|评分|^r$")
+ACTION = Meaning(r"^(event|action|interaction|behaviou?r)( type| name)?$")
 AMOUNT = Meaning(
     r"\b(hours|minutes|play ?time|plays|count|quantity|qty|amount|total|price|weight)\b"
 )

@@ -18,6 +18,7 @@ from .table import Table
 
 # Narrower than for other cells: "Unknown" and "None" can be real titles.
 _PLACEHOLDERS = {"unknown", "nan", "NaN", "null", "NULL", "N/A", "n/a", "#N/A", "\\N"}
+_SOLD_OUT = re.compile(r"(?i)out.?of.?stock|^sold|unavailable|discontinued|^not (in stock|avail)")
 
 
 def id_of(cell: Cell) -> str | None:
@@ -41,7 +42,7 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
             reason = "rows without an id"
         elif item in seen:
             reason = "rows that repeat an earlier id"
-        elif name is None and (count == 1 or re.match(r"(?i)(grand )?(total|sum)\b", item)):
+        elif (name is None and count == 1) or re.fullmatch(r"(?i)(grand )?(total|sum)s?:?", item):
             reason = "rows that are a note or a total"
         else:
             reason = None
@@ -50,6 +51,10 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
         report.leave_out(f"items: {reason}", reason is not None)
     if not seen:
         raise InputError(f"No row of {table.name} has an id in {key!r}. Name the column with --id.")
+    if report.left_out.get("items: rows that repeat an earlier id", 0) > len(seen) / 2:
+        report.notes.append(
+            f"Many rows repeat a {key!r}. If they are variants, pass their SKU as --id."
+        )
     table = table.only(kept)
     return Variants(table, key, title, _statuses(table, report), _codes(table, key, title), set())
 
@@ -64,11 +69,14 @@ def _title(table: Table, report: Report) -> str:
         if not sample or headers.PRIVATE(header) or share(to_url, sample) > 0.5:
             return 0
         named = 3 * headers.OWN_TITLE(header) + headers.TITLE(header)
-        if not named and (headers.ID(header) or share(written, sample) > 0.5):
+        coded = headers.ID(header) or share(written, sample) > 0.5 or _are_codes(sample)
+        if coded and not headers.OWN_TITLE(header):
             return 0
-        unlikely = headers.MAKER(header) or headers.OTHER_TITLE(header) or headers.PROSE(header)
+        unlikely = (
+            2 * headers.MAKER(header) + (headers.OTHER_TITLE(header) or headers.PROSE(header)) / 2
+        )
         long = mean(len(as_string(cell)) for cell in sample) > 150
-        return 2 + named + 2 * _uniqueness(table.columns[header]) - unlikely - 0.9 * long
+        return 3 + named + 2 * _uniqueness(table.columns[header]) - unlikely - 0.9 * long
 
     scores = {header: likelihood(header) for header in table.columns}
     chosen = max(scores, key=lambda header: scores[header])
@@ -130,16 +138,20 @@ def _codes(table: Table, key: str, title: str) -> dict[str, str]:
 
 def _statuses(table: Table, report: Report) -> list[str]:
     def sold_out(cell: Cell) -> bool:
-        said = re.search(r"(?i)out.?of.?stock|sold.?out|unavailable|discontinued", as_string(cell))
-        return bool(said) or to_boolean(cell) is False or none_left(cell)
+        return _SOLD_OUT.search(as_string(cell)) is not None
+
+    def out_of_stock(cell: Cell) -> bool:
+        return sold_out(cell) or to_boolean(cell) is False or none_left(cell)
 
     def unpublished(cell: Cell) -> bool:
-        words = ("draft", "archived", "unpublished", "hidden", "disabled", "inactive", "private")
+        words = "draft archived unpublished hidden disabled inactive private deleted".split()
         return to_boolean(cell) is False or as_string(cell).lower() in words
 
     statuses = [OFFERED] * len(table)
     for meaning, test, status in (
-        (headers.IN_STOCK, sold_out, SOLD_OUT),
+        (headers.IN_STOCK, out_of_stock, SOLD_OUT),
+        (headers.OUT_OF_STOCK, to_boolean, SOLD_OUT),
+        (headers.PUBLISHED, sold_out, SOLD_OUT),
         (headers.PUBLISHED, unpublished, UNPUBLISHED),
     ):
         for header in filter(meaning, table.columns):

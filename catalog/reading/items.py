@@ -12,7 +12,7 @@ from ..schema import OFFERED, SOLD_OUT, UNPUBLISHED, Column, Report, Schema
 from ..settings import ColumnSettings, Settings
 from ..words import sql_name
 from . import headers
-from .cells import as_string, each
+from .cells import Cell, as_string, each
 from .columns import infer_kind, read_column, sample_of, summarise
 from .files import Source, read_table
 from .identity import id_of, noun_for, plain_variants, title_of
@@ -35,7 +35,7 @@ class Items:
 
 def read_items(source: Source, settings: Settings, report: Report) -> Items:
     table = read_table(source, "items", settings, report)
-    variants = shop_variants(table, report) or plain_variants(table, settings, report)
+    variants = shop_variants(table, settings, report) or plain_variants(table, settings, report)
     if not variants.statuses:
         raise InputError(f"{table.name} has no products. Export it again.")
     ids = [as_string(cell) for cell in variants.table.columns[variants.id]]
@@ -54,8 +54,9 @@ def read_items(source: Source, settings: Settings, report: Report) -> Items:
         columns=[],
         descriptive_titles=median(len(title.split()) for title in values["title"]) >= 6,
     )
+    schema.ignored |= dict.fromkeys(variants.unused, "not used from a shop's export")
     _read_columns(variants, schema, values, settings, report)
-    _settle_price(schema, values, report)
+    _settle_price(schema, values, settings, report)
     _add_derived(schema, values, settings)
     offers = None
     if variants.per_variant:
@@ -82,7 +83,7 @@ def _read_columns(
         if header in (variants.id, variants.title):
             continue
         own = chosen.get(sql_name(header), ColumnSettings())
-        if headers.PRIVATE(header) if own.hidden is None else own.hidden:
+        if _is_private(header, cells) if own.hidden is None else own.hidden:
             schema.hidden.append(header)
             continue
         sample = sample_of(cells)
@@ -112,13 +113,22 @@ def _read_columns(
             values[name] = read
 
 
+def _is_private(header: str, cells: list[Cell]) -> bool:
+    """By its header, or by the keys of the JSON objects in its cells."""
+    objects = (cell for cell in cells[:1000] if isinstance(cell, str) and cell[0] in "{[")
+    keys = {key for cell in objects for key in re.findall(r"[\"']([^\"']+)[\"']\s*:", cell)}
+    return any(map(headers.PRIVATE, {header, *keys}))
+
+
 def _why_ignored(header: str, variants: Variants, wanted: bool) -> str | None:
     cells = variants.table.columns[header]
     if wanted or headers.PRICE(header) or header in variants.per_variant:
         return None
     if headers.ID(header) or headers.BOOKKEEPING(header):
         return "bookkeeping"
-    if headers.IN_STOCK(header) and infer_kind(header, sample_of(cells)) != "date":
+    if (headers.IN_STOCK(header) or headers.OUT_OF_STOCK(header)) and infer_kind(
+        header, sample_of(cells)
+    ) != "date":
         return "stock"
     if len(cells) >= 5 and len(set(cells)) == 1:
         return "constant"
@@ -127,16 +137,22 @@ def _why_ignored(header: str, variants: Variants, wanted: bool) -> str | None:
     return "repeats the title" if same > 0.9 * (len(cells) - cells.count(None)) else None
 
 
-def _settle_price(schema: Schema, values: Values, report: Report) -> None:
+def _settle_price(schema: Schema, values: Values, settings: Settings, report: Report) -> None:
     """Leave the price role to one column: what the shopper pays."""
     prices = [column for column in schema.columns if column.role == "price"]
     if len(prices) < 2:
         return
 
-    def likelihood(column: Column) -> tuple[bool, bool, bool, int]:
-        filled = sum(value is not None for value in values[column.name])
-        named = headers.PRICE(column.header)
-        return column.name == "price", named, not headers.FORMER_PRICE(column.header), filled
+    def likelihood(column: Column) -> tuple[int, ...]:
+        header = column.header
+        return (
+            column.name == "price",
+            not headers.SIDE_PRICE(header),
+            headers.PRICE(header),
+            not headers.FORMER_PRICE(header),
+            headers.SELLING_PRICE(header),
+            sum(value is not None for value in values[column.name]),
+        )
 
     main = max(prices, key=likelihood)
     regular = max(
@@ -150,6 +166,12 @@ def _settle_price(schema: Schema, values: Values, report: Report) -> None:
         schema.columns.remove(sale)
     for column in prices:
         column.role = "price" if column is main else None
+        # Any other price beside the shopper's may well be the owner's own.
+        public = headers.FORMER_PRICE(column.header) or headers.SIDE_PRICE(column.header)
+        if column not in (main, sale) and not public and not _is_shown(column.header, settings):
+            schema.columns.remove(column)
+            schema.hidden.append(column.header)
+            del values[column.name]
     also = f", and {sale.header!r} where an item has one" if sale else ""
     report.notes.append(f"Took {main.header!r} as the price{also}.")
 
@@ -190,10 +212,18 @@ def _products(schema: Schema, variants: Values) -> tuple[Values, Values]:
     return products, {name: [cells[row] for row in offered] for name, cells in variants.items()}
 
 
+def _is_shown(header: str, settings: Settings) -> bool:
+    """Whether the owner has asked for this column."""
+    own = (own for name, own in settings.columns.items() if sql_name(name) == sql_name(header))
+    return any(column.hidden is False for column in own)
+
+
 def _as_inferred(schema: Schema, settings: Settings) -> Settings:
-    columns = {header: ColumnSettings(hidden=True) for header in schema.hidden}
+    # A column that this export lacks may be back in the next, and must be hidden then too.
+    columns = {header: own for header, own in settings.columns.items() if own.hidden}
+    columns |= {header: ColumnSettings(hidden=True) for header in schema.hidden}
     for column in (column for column in schema.columns if column.header):
-        shown = False if headers.PRIVATE(column.header) else None
+        shown = False if _is_shown(column.header, settings) else None
         columns[column.header] = ColumnSettings(
             kind=column.kind, description=column.description, hidden=shown
         )

@@ -22,7 +22,9 @@ _NUMBER = re.compile(
     r"(?P<digits>\d{1,3}(?:[\s'’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+)(?P<power>[eE][-+]?\d{1,2})?"
     r"\s*(?P<after>[^\d\s/|,;:()-]{0,8}|-)"
 )
-_FREE = re.compile(r"\b(free|gratis|gratuit|kostenlos)\b(?! (shipping|delivery))|免费", re.I)
+_FREE = re.compile(
+    r"(?i)(?!.*\d)(?!.*(shipping|delivery|returns|with))(.*\b(free|gratis|gratuit|kostenlos)\b|免费)"
+)
 _WRITTEN_WITH = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
@@ -58,7 +60,7 @@ def is_currency(unit: str) -> bool:
 
 
 def is_free(cell: Cell) -> bool:
-    return isinstance(cell, str) and len(cell) < 40 and _FREE.search(cell) is not None
+    return isinstance(cell, str) and len(cell) < 40 and _FREE.match(cell) is not None
 
 
 def marks_shown(numbers: Iterable[Written | None]) -> Counter[str]:

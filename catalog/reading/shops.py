@@ -2,18 +2,27 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import date
 
+from ...errors import InputError
 from ..schema import OFFERED, SOLD_OUT, UNPUBLISHED, Report
+from ..settings import Settings
 from ..words import sql_name
 from . import headers
 from .cells import Cell, as_string, to_boolean
+from .dates import read_dates
 from .numbers import written
 from .table import Table
 
 Row = dict[str, Cell]
 
+_WOO_TYPES = frozenset({"simple", "variable", "variation", "grouped", "external"})
+_WOO_USED = re.compile(
+    r"(id|type|sku|name|published|in_stock|stock|images|parent|categories|tags|brands)$"
+    r"|visibility|.*description|.*price|external_url|attribute_"
+)
 _SHOPIFY_OWN = re.compile(
     r"(variant|image|product_image|seo|option\d|included|price|compare_at|inventory|weight|unit_price"
     r"|google_shopping(?!_gender|_age_group))_|(url_)?handle$|title$|body|description$|published"
@@ -32,6 +41,7 @@ class Variants:
     statuses: list[str]
     codes: dict[str, str]
     per_variant: set[str]
+    unused: list[str] = field(default_factory=list)
 
 
 class _Collector:
@@ -43,33 +53,55 @@ class _Collector:
         self.options: set[str] = set()
 
     def add(self, product: Row, options: Row, price: Cell, status: str, codes: list[Cell]) -> None:
-        taken = {sql_name(header) for header in product} | {"price"}
-        options = {f"{n} option" if sql_name(n) in taken else n: v for n, v in options.items()}
+        options = {_option_name(name, product): values for name, values in options.items()}
         self.rows.append(product | {"price": price} | options)
         self.options |= set(options)
         self.statuses.append(status)
         for code in filter(None, codes):
             self.codes.setdefault(as_string(code).lstrip("'"), as_string(product[self.id]))
 
-    def finish(self) -> Variants:
+    def finish(self, unused: Iterable[str] = ()) -> Variants:
         names = dict.fromkeys(name for row in self.rows for name in row)
-        columns = {name: [row.get(name) for row in self.rows] for name in names}
+        # Shopify repeats an option for the whole product, where it would match any variant.
+        options = {sql_name(name) for name in self.options}
+        kept = [name for name in names if name in self.options or sql_name(name) not in options]
+        columns = {name: [row.get(name) for row in self.rows] for name in kept}
         table = Table(self.source.name, columns, self.source.separator)
+        filled = [header for header in unused if any(self.source.columns[header])]
         varying = self.options | {"price"}
-        return Variants(table, self.id, self.title, self.statuses, self.codes, varying)
+        return Variants(table, self.id, self.title, self.statuses, self.codes, varying, filled)
 
 
-def shop_variants(table: Table, report: Report) -> Variants | None:
+def _option_name(name: str, product: Row) -> str:
+    name = name.replace("colour", "color")
+    return f"{name} option" if name in product or name in ("price", "title", "id") else name
+
+
+def shop_variants(table: Table, settings: Settings, report: Report) -> Variants | None:
     """None if the table is neither kind of export."""
     own = {sql_name(header): header for header in table.columns}
+    types = {as_string(cell).split(",")[0] for cell in table.columns.get(own.get("type", ""), [])}
+    is_woocommerce = own.keys() >= {"name", "regular_price"} and own.keys() & {"id", "sku"}
     is_shopify = "title" in own and own.keys() & {"handle", "url_handle"}
     if is_shopify and own.keys() & {"option1_value", "variant_price"}:
-        report.notes.append("Read as a Shopify export: one item for each product.")
-        return _shopify(table, own, report)
-    if own.keys() >= {"type", "name", "regular_price"} and own.keys() & {"id", "sku"}:
-        report.notes.append("Read as a WooCommerce export: one item for each product.")
-        return _woocommerce(table, own, report)
-    return None
+        shop, variants = "Shopify", _shopify(table, own, report)
+    elif is_woocommerce and types & _WOO_TYPES:
+        shop, variants = "WooCommerce", _woocommerce(table, own, settings.date_order, report)
+    elif any(len(_WOO_TYPES & set(cells[:2000])) > 1 for cells in table.columns.values()):
+        raise InputError(
+            f"{table.name} looks like a WooCommerce export without its English columns Type, Name "
+            "and Regular price. Export all columns, with English as your profile's language."
+        )
+    else:
+        return None
+    for flag, given, used in (
+        ("--id", settings.id, variants.id),
+        ("--title", settings.title, variants.title),
+    ):
+        if given and sql_name(given) != sql_name(used):
+            raise InputError(f"{flag} cannot change a {shop} export, which always uses {used!r}.")
+    report.notes.append(f"Read as a {shop} export: one item for each product.")
+    return variants
 
 
 def _rows(table: Table) -> list[Row]:
@@ -111,7 +143,7 @@ def _shopify(table: Table, own: dict[str, str], report: Report) -> Variants:
             "description": _first(head, "body_html", "description"),
             "tags": _split(head.get("tags")),
             "image": _first(head, "image_src", "product_image_url", "variant_image"),
-        } | {re.sub(r" \(product\.metafields.*", "", own[n]): head.get(n) for n in extras}
+        } | {_short(own[name]): head.get(name) for name in extras}
         withheld = to_boolean(_first(head, "published", "published_on_online_store")) is False
         withheld |= _word(head, "status") in ("draft", "archived", "unlisted")
         variants = [row for row in rows if _first(row, "option1_value", "variant_price", "price")]
@@ -125,8 +157,14 @@ def _shopify(table: Table, own: dict[str, str], report: Report) -> Variants:
             }
             status = UNPUBLISHED if withheld else SOLD_OUT if _shopify_sold_out(row) else OFFERED
             codes = [_first(row, "variant_sku", "sku"), _first(row, "variant_barcode", "barcode")]
+            chosen = " / ".join(map(as_string, options.values()))
+            codes += [head.get("title"), f"{head.get('title')} - {chosen}"]
             collector.add(product, options, _first(row, "variant_price", "price"), status, codes)
     return collector.finish()
+
+
+def _short(header: str) -> str:
+    return header if headers.PRIVATE(header) else re.sub(r" \(product\.metafields.*", "", header)
 
 
 def _shopify_sold_out(row: Row) -> bool:
@@ -136,8 +174,14 @@ def _shopify_sold_out(row: Row) -> bool:
     return all(trackers) and policy not in ("continue", "true") and none_left(left)
 
 
-def _woocommerce(table: Table, own: dict[str, str], report: Report) -> Variants:
+def _woocommerce(
+    table: Table, own: dict[str, str], date_order: str | None, report: Report
+) -> Variants:
     rows = _rows(table)
+    for name in own.keys() & {"date_sale_price_starts", "date_sale_price_ends"}:
+        days = read_dates(table.columns[own[name]], table.place(own[name]), date_order)
+        for row, day in zip(rows, days, strict=True):
+            row[name] = day and day.date().isoformat()
     key = "id" if any(row.get("id") for row in rows) else "sku"
     collector = _Collector(table, own[key], own["name"])
     private = [name for name in own if headers.PRIVATE(own[name])]
@@ -146,15 +190,18 @@ def _woocommerce(table: Table, own: dict[str, str], report: Report) -> Variants:
         if "variation" in _word(row, "type"):
             children[as_string(row.get("parent"))].append(row)
     for head in (row for row in rows if "variation" not in _word(row, "type")):
+        if not (head.get(key) or head.get("sku")):
+            report.leave_out("items: rows without an id", 1)
+            continue
         texts = [as_string(head.get(name)) for name in ("short_description", "description")]
         product: Row = {
-            collector.id: head.get(key),
+            collector.id: head.get(key) or head["sku"],
             collector.title: head["name"],
             "description": " ".join(texts).replace("\\n", " ").strip() or None,
             "image": head.get("images"),
             "url": head.get("external_url"),
         }
-        product |= {name: _split(head.get(name)) for name in ("categories", "tags", "brands")}
+        product |= {n: _split(head[n]) for n in ("categories", "tags", "brands") if n in own}
         product |= {own[name]: head.get(name) for name in private}
         variants = children.pop(f"id:{as_string(head.get('id'))}", [])
         variants += children.pop(as_string(head["sku"]), []) if head.get("sku") else []
@@ -171,7 +218,7 @@ def _woocommerce(table: Table, own: dict[str, str], report: Report) -> Variants:
             codes = [row.get("sku"), row.get("id"), head.get("sku")]
             collector.add(product, options, _woo_price(row), status, codes)
     report.leave_out("items: variations without their product", sum(map(len, children.values())))
-    return collector.finish()
+    return collector.finish(own[n] for n in own if not _WOO_USED.match(n) and n not in private)
 
 
 def _woo_withheld(row: Row) -> bool:

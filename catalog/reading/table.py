@@ -103,7 +103,7 @@ class TableMaker:
         for place, (name, values) in enumerate(zip(names, columns, strict=True), 1):
             header = to_text(name) or ""
             header = header if sql_name(header) else f"column {place}"
-            header = f"{place} {header}" if sql_name(header) in taken else header
+            header = f"{header} {place}" if sql_name(header) in taken else header
             taken.add(sql_name(header))
             named[header] = cells = list(map(to_cell, values))
             if any(len(as_string(cell)) > LONGEST_CELL for cell in set(cells)):
@@ -128,15 +128,21 @@ class TableMaker:
         full = [
             place for place, row in enumerate(rows) if filled[place] + (row[0] is None) >= enough
         ]
-        for place in full[:10]:
+
+        def familiarity(place: int) -> int:
+            """How many more of a row's cells read as known headers than as data."""
             names = [as_string(cell) for cell in rows[place] if cell is not None]
-            data = sum(bool(written(name) or looks_like_date(name)) for name in names)
-            familiar = sum(headers.is_familiar(n) and not re.search(r"\d", n) for n in names)
-            if familiar > data and (place == full[0] or not _recurs(rows, place)):
-                return place
-            coded = any(re.search(r"\d{3}|\|", name) for name in names)
-            if place == full[0] and not (data or coded or _recurs(rows, place)):
-                return place
+            known = sum(headers.is_familiar(n) and not re.search(r"\d\d|:$", n) for n in names)
+            return known - sum(bool(written(name) or looks_like_date(name)) for name in names)
+
+        first = full[0]
+        candidates = [place for place in full[:10] if place == first or not _recurs(rows, place)]
+        likeliest = max(candidates, key=familiarity)
+        if familiarity(likeliest) > (likeliest != first and familiarity(first) >= 0):
+            return likeliest
+        coded = any(re.search(r"\d{3}|\|", as_string(cell)) for cell in rows[first])
+        if familiarity(first) >= 0 and not coded and not _recurs(rows, first):
+            return first
         flag = "--header" if self.what == "items" else "--events-header"
         example = "id,title,price" if self.what == "items" else "user,item,time"
         raise InputError(

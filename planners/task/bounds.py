@@ -11,8 +11,13 @@ from ...catalog import Clause, Column, Condition, Record, Schema, spoken_title
 from ...catalog.conditions import Operator
 from ...catalog.words import sql_name, stems_of
 
-_LIMIT = re.compile(r"\s*(.+?)\s*(<=|>=|==|=|<|>|\bbetween\b)\s*(.+?)\s*", re.IGNORECASE)
-_NUMBER = re.compile(r"[$€£¥]?\s*(-?\d[\d,]*(?:\.\d+)?|\.\d+)\s*(?:[$€£¥元%]|dollars?)?")
+_LIMIT = re.compile(
+    r"(?i)\s*(not\s+)?(.+?)\s*(not\s+)?(<=|>=|==|!=|<>|=|<|>|\bbetween\b)\s*(.+?)\s*"
+)
+_NUMBER = re.compile(
+    r"[$€£¥]?\s*(-?\d+(?:,\d{3})*(?:\.\d+|,\d\d?)?|\.\d+)\s*(?:[$€£¥元%]|dollars?)?"
+)
+_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
 
 
@@ -20,20 +25,34 @@ class Limit(NamedTuple):
     column: str
     op: str
     operands: list[str]
+    negated: bool = False
 
 
 def parse_limit(text: str) -> Limit | None:
     match = _LIMIT.fullmatch(text)
     if not match:
         return None
-    op = match[2].lower().replace("==", "=")
-    operands = re.split(r"(?i)\s+and\s+", match[3]) if op == "between" else [match[3]]
+    column, op, rest = match[2], match[4].lower(), match[5]
+    negated = bool(match[1] or match[3]) != (op in ("!=", "<>"))
+    op = "=" if op in ("==", "!=", "<>") else op
+    operands = re.split(r"(?i)\s+and\s+", rest) if op == "between" else [rest]
     if len(operands) != (2 if op == "between" else 1):
         return None
     operands = [operand.strip("\"' ") for operand in operands]
     if op == "=" and re.fullmatch(r"\d{3}0s", operands[0]):
-        return Limit(match[1], "between", [operands[0][:4], f"{operands[0][:3]}9"])
-    return Limit(match[1], op, operands)
+        op, operands = "between", [operands[0][:4], f"{operands[0][:3]}9"]
+    return Limit(column, op, operands, negated)
+
+
+def opposite(condition: Condition) -> Condition:
+    """ "Not over 5" is "at most 5", which an item without a price does not meet."""
+    clause, *others = condition.any_of
+    if others or clause.op not in _OPPOSITES:
+        label = condition.label.replace("mentions", "mentioning")
+        return condition.model_copy(update={"label": f"not {label}", "negated": True})
+    op = _OPPOSITES[clause.op]
+    label = condition.label.replace(f" {clause.op} ", f" {op} ", 1)
+    return Condition(label=label, any_of=(clause.model_copy(update={"op": op}),))
 
 
 def ordered_column(name: str, schema: Schema) -> Column | None:
@@ -52,7 +71,7 @@ def ordered_column(name: str, schema: Schema) -> Column | None:
 
 def number_in(operand: str) -> float | None:
     match = _NUMBER.fullmatch(operand)
-    return float(match[1].replace(",", "")) if match else None
+    return float(re.sub(r",(?=\d\d?$)", ".", match[1]).replace(",", "")) if match else None
 
 
 def is_literal(operand: str) -> bool:
@@ -95,11 +114,14 @@ def bound(limit: Limit, column: Column, named: Callable[[str], list[Record]]) ->
         value = last if limit.op in ("<=", ">") else first
         clause = Clause(column=column.name, op=cast(Operator, limit.op), value=value)
     words = " to ".join(said) if limit.op == "between" else f"{limit.op} {said[0]}"
-    return Condition(label=f"{column.name.replace('_', ' ')} {words}", any_of=(clause,))
+    condition = Condition(label=f"{column.name.replace('_', ' ')} {words}", any_of=(clause,))
+    return opposite(condition) if limit.negated else condition
 
 
 def replaces_bound(new: Condition, old: Condition) -> bool:
     """A new bound replaces an old one, unless the two close a range from opposite sides."""
+    if new.negated or old.negated:
+        return new.any_of == old.any_of
     clauses = sorted((*new.any_of, *old.any_of), key=lambda clause: clause.op)
     if [clause.op[0] for clause in clauses] != ["<", ">"]:
         return True

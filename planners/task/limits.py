@@ -20,7 +20,9 @@ class Limits:
             return [condition for part in both for condition in self.link(part)]
         either = re.split(r"(?i)\s+or\s+(?=\w+\s*(?:[<>=]|between))", text)
         found = [condition for part in either if (condition := self._one(part))]
-        return [any_of(found)] if len(found) == len(either) else []
+        if len(found) < len(either):
+            return []
+        return found if len(found) == 1 else [any_of(found)]
 
     def relative(self, comparison: str, name: str) -> list[Condition]:
         """As in ("price <", "a title"). The title is never read as a number."""
@@ -70,6 +72,11 @@ class Limits:
             number = float(operand[:4]) if is_year else number_in(operand)
             if number and not any(message.gives(number, bool(is_year)) for message in said):
                 return operand
+        # A number next to a given one passes above, but "before 1970" does not start in 1969.
+        if limit.op == "between" and len(self.references.message.amounts) == 1:
+            low, high = (number_in(operand) or 0 for operand in limit.operands)
+            if low and low + 1 == high and high in self.references.message.numbers:
+                return limit.operands[0]
         return None
 
     def _records(self, name: str) -> list[Record]:

@@ -6,18 +6,19 @@ What is certain is repaired. What is certainly wrong is a fault, and the rest is
 import re
 
 from ...catalog import Condition
-from ...catalog.words import stems_of
-from .bounds import ordered_column, parse_limit
+from ...catalog.words import stems_of, words_of
+from .bounds import opposite, ordered_column, parse_limit
 from .form import TITLE_ROLES, Form
 from .limits import Limits
 from .message import Message
 from .references import References
 from .request import MOST_ITEMS, Reading, Request
-from .terms import Terms, any_of, none_of
+from .terms import Terms, any_of
 from .wishes import Wishes
 
 IMPLIED = 0.5
 _COMPARISONS = {"older": "year <", "newer": "year >", "cheaper": "price <", "pricier": "price >"}
+_SUPERLATIVE = re.compile(r"(?i)\b(?!best|great|sugg|inter)\w{3,}est\b|\b(most|least) (?!popular)")
 _NEGATION = re.compile(r"(?i)(not|no|non|without)[ -](an? )?")
 _SLOTS = {
     "similar": "liked",
@@ -101,10 +102,13 @@ class Linker:
         return roles
 
     def _is_copied(self, term: str) -> bool:
-        copied = term.casefold() in self.examples and not self._is_implied(term)
-        if copied:
+        """Whether a term comes from elsewhere in the prompt: an example, or the current search."""
+        if term.casefold() in self.examples and not self._is_implied(term):
             self.reading.repairs.append(f'"{term}" comes from an example')
-        return copied
+            return True
+        search = stems_of(" ".join([*(c.label for c in self.wishes.conditions), "between and"]))
+        repeated = set(stems_of(term)) <= set(search) and not self.message.spells(term)
+        return repeated and self.form.terms.get(term) not in ("want", "or", "drop")
 
     def _is_implied(self, term: str) -> bool:
         return self.references.was_said(term) or self.message.closeness(term) >= IMPLIED
@@ -142,7 +146,7 @@ class Linker:
             self.request.drop += [label for term in options for label in self._labels(term)]
         elif role in ("avoid", "never"):
             for term in options:
-                self._add([none_of(c) for c in self._conditions([term], negated=True)], role)
+                self._add([opposite(c) for c in self._conditions([term], negated=True)], role)
         elif role in ("want", "always"):
             self._add(self._conditions(options, negated=False), role)
 
@@ -190,7 +194,9 @@ class Linker:
         """Small models also write values as limits, and sometimes both ways."""
         limit, schema = parse_limit(text), self.catalog.schema
         if limit and ordered_column(limit.column, schema):
-            self._add(self.limits.link(text), "want")
+            # A bound that is only copied must not outlive a change of subject.
+            old = [] if self.message.amounts else [c.any_of for c in self.wishes.conditions]
+            self._add([c for c in self.limits.link(text) if c.any_of not in old], "want")
             return
         if not re.search(r"\d", text) and (found := self.catalog.values.mentions(text)):
             role = "avoid" if re.search(r"!=|<>|\bnot\b", text) else "want"
@@ -200,10 +206,10 @@ class Linker:
                     self._group(role, [value])
             return
         if limit and limit.op == "=":
-            column, value = limit.column.rstrip(" !"), limit.operands[0]
+            column, value = limit.column, limit.operands[0]
             phrase = value if self.catalog.values.by_spelling(value) else f"{column} {value}"
             if self.terms.by_words(phrase):
-                self._group("avoid" if limit.column.endswith("!") else "want", [phrase])
+                self._group("avoid" if limit.negated else "want", [phrase])
                 return
         self._add(self.limits.link(text), "want")
 
@@ -224,12 +230,15 @@ class Linker:
         name, _, direction = self.form.sort.lower().rpartition(" ")
         if column := ordered_column(name or direction, self.catalog.schema):
             self.request.order_by, self.request.descending = column.name, direction == "desc"
+        elif self.form.sort and _SUPERLATIVE.search(self.message.text):
+            self.reading.unchecked.append(f"sorted by {name or direction}")
 
     def _count(self) -> None:
         count = self.form.count
         in_limits = Message(" ".join(self.form.limits), self.catalog).numbers
         if count > 0 and count in self.message.possible_counts - in_limits:
             self.request.count = min(count, MOST_ITEMS)
+            self.reading.too_many = count > MOST_ITEMS
         elif count:
             self.reading.repairs.append(f"Nobody asked for {count} items")
 
@@ -256,15 +265,21 @@ class Linker:
             request.liked = request.liked or self.references.ids(compared[0])
         if request.intent == "find" and self._only_narrows():
             request.intent = "refine"
+        if request.intent == "count":
+            pointing = {"those", "these", "them"} & set(words_of(self.message.text))
+            request.within = self.wishes.has_subject and bool(pointing)
+            if request.description and request.description not in reading.unchecked:
+                reading.unchecked.append(request.description)
         if request.intent != self.form.do:
             reading.repairs.append(f'Read "{self.form.do}" as "{request.intent}"')
 
     def _only_narrows(self) -> bool:
-        """An exclusion or a bound alone names no new subject."""
+        """An exclusion, a bound or an order alone names no new subject."""
         request = self.request
         narrowing = all(c.negated or c.is_bound for c in request.conditions)
         subject = request.liked or request.description or request.drop or self.reading.unknown
-        return self.wishes.has_subject and bool(request.conditions) and narrowing and not subject
+        said = request.conditions or request.seen or request.disliked or request.order_by
+        return self.wishes.has_subject and bool(said) and narrowing and not subject
 
     def _ignored_terms(self) -> None:
         """A server that enforces the schema cannot leave a term out, but it can say "ignore"."""

@@ -31,6 +31,8 @@ _ENGLISH = frozenset(
     """
     i the and or but of for with from to is it that this those what which how any some something
     you your my like want need under over than not please more have only one noun nouns thanks
+    before after now show give good great new old about without between since by on at are do have
+    looking get can would should cheap cheaper other else instead just too please best hello
     """.split()
 )
 _CAPITAL = r"(?!I\b)[A-ZÀ-Þ][\w'’&-]*"

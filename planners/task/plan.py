@@ -40,9 +40,13 @@ def make_plan(
     def known(ids: list[str]) -> list[str]:
         return [item for item in ids if item in catalog.row_of]
 
-    conditions = [
-        c for c in wishes.conditions if c.columns <= {"id", "title", *catalog.schema.by_name}
-    ]
+    if request.intent == "choose":
+        # A choice is a small search of its own, whatever the current one is about.
+        wishes = wishes.without_subject().after(
+            request.model_copy(update={"intent": "find"}), catalog.schema
+        )
+    columns = {"id", "title", *catalog.schema.by_name}
+    conditions = [c for c in wishes.in_force(catalog.schema) if c.columns <= columns]
     match request.intent:
         case "chat":
             return Plan()
@@ -51,7 +55,9 @@ def make_plan(
         case "facts":
             return Plan(steps=[LookUp(sql=request.sql)] if request.sql else [])
         case "count":
-            return Plan(steps=[Filter(conditions=request.conditions or conditions)])
+            return Plan(
+                steps=[Filter(conditions=conditions if request.within else request.conditions)]
+            )
     choosing = request.intent == "choose"
     steps: list[Step] = [Seed(ids=request.items)] if choosing else []
     met = [*wishes.seen, *wishes.passed_over, *wishes.disliked, *wishes.liked, *history, *rated_low]

@@ -79,8 +79,7 @@ class Planner:
 def _search(wishes: Wishes) -> str:
     # A relative bound ends in its item's title, in brackets.
     labels = [condition.label.split(" (")[0][:60] for condition in wishes.conditions[-12:]]
-    similar = ["similar to what they liked"] if wishes.examples else []
-    return "; ".join(filter(None, [*labels, *similar, wishes.description]))
+    return "; ".join(filter(None, [*labels, wishes.description]))
 
 
 def _described(column: Column) -> str:

@@ -31,7 +31,10 @@ class References:
     def linked(self, name: str) -> str | None:
         catalog = self.message.catalog
         recent = catalog.rows_of([*self.wishes.last_list, *self.wishes.in_focus])
-        row = catalog.names.link(name, recent.tolist())
+        # A name that the shopper has used before means what it meant then.
+        row = catalog.names.link(name)
+        if row is None or catalog.ids[row] not in (*self.wishes.liked, *self.wishes.disliked):
+            row = catalog.names.link(name, recent.tolist())
         return None if row is None else catalog.ids[row]
 
     def ids(self, name: str) -> list[str]:

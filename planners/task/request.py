@@ -24,6 +24,7 @@ class Request(BaseModel):
     order_by: str | None = None
     descending: bool = False
     count: int | None = Field(default=None, ge=1, le=MOST_ITEMS)
+    within: bool = Field(default=False, description="Count within the current search")
     sql: str = ""
 
 
@@ -34,6 +35,7 @@ class Reading(BaseModel):
     form: Form | None = None
     unknown: list[str] = Field(default=[], description="Names that are not in the catalog")
     unchecked: list[str] = Field(default=[], description="Conditions that the catalog cannot test")
+    too_many: bool = Field(default=False, description="More were asked for than a turn shows")
     repairs: list[str] = Field(default=[], description="What code put right")
     faults: list[str] = Field(default=[], description="What is certainly wrong")
     doubts: list[str] = Field(default=[], description="Questions for the critic")

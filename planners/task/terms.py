@@ -29,11 +29,6 @@ def any_of(conditions: Sequence[Condition]) -> Condition:
     return Condition(label=" or ".join(c.label for c in conditions), any_of=clauses)
 
 
-def none_of(condition: Condition) -> Condition:
-    label = condition.label.replace("mentions", "mentioning")
-    return condition.model_copy(update={"label": f"not {label}", "negated": True})
-
-
 @dataclass(frozen=True)
 class Terms:
     catalog: Catalog

@@ -8,6 +8,8 @@ from ...catalog import Condition, Schema
 from .bounds import replaces_bound
 from .request import Request
 
+LONGEST_DESCRIPTION = 200
+
 
 def _joined(*lists: Iterable[str], without: Iterable[str] = ()) -> list[str]:
     gone = set(without)
@@ -56,40 +58,54 @@ class Wishes(Profile):
         wanted = any(not condition.negated for condition in self.conditions)
         return bool(wanted or self.examples or self.description or self.order_by)
 
+    def in_force(self, schema: Schema) -> list[Condition]:
+        """A lasting wish rests while the shopper asks for something against it."""
+        now = [condition for condition in self.conditions if not condition.lasting]
+        return [
+            condition
+            for condition in self.conditions
+            if not (condition.lasting and any(_replaces(new, condition, schema) for new in now))
+        ]
+
     def after(self, request: Request, schema: Schema) -> "Wishes":
         """Conditions carry over. A new subject keeps only what is avoided or lasting."""
         changes: dict[str, object] = dict(self._tastes_after(request))
-        searching = request.intent not in ("facts", "chat")
+        # A question or a choice is an aside, and the search goes on after it.
+        searching = request.intent not in ("facts", "choose", "chat")
         stated = [new for new in request.conditions if searching or new.lasting]
         base = self
-        if request.intent in ("find", "choose") or (request.intent == "count" and stated):
-            kept = [old for old in self.conditions if old.negated or old.lasting]
-            fresh = {"examples": [], "description": "", "order_by": None, "asked": []}
-            base = self.model_copy(update=fresh | {"conditions": kept})
-        changes["conditions"] = [
-            old
-            for old in base.conditions
-            if old.label not in request.drop
-            and not any(_replaces(new, old, schema, request.intent == "swap") for new in stated)
-        ] + stated
+        counts_others = request.intent == "count" and stated and not request.within
+        if request.intent == "find" or counts_others:
+            base = self.without_subject()
+
+        def stays(old: Condition) -> bool:
+            rivals = (new for new in stated if new.lasting or not old.lasting)
+            replaced = any(_replaces(new, old, schema, request.intent == "swap") for new in rivals)
+            return not replaced and old.label not in request.drop
+
+        changes["conditions"] = [*filter(stays, base.conditions), *stated]
         if searching:
             changes["examples"] = _joined(request.liked or base.examples, without=request.disliked)
             earlier = "" if request.intent == "swap" else base.description
-            changes["description"] = ", ".join(
-                _joined([earlier, request.description], without=[""])[-2:]
-            )
-        if request.order_by:
+            needs = _joined([earlier, request.description], without=[""])
+            changes["description"] = ", ".join(needs)[-LONGEST_DESCRIPTION:]
+        if searching and request.order_by:
             changes |= {"order_by": request.order_by, "descending": request.descending}
         if request.intent == "more":
             changes["passed_over"] = _joined(self.passed_over, self.shown)
         return base.model_copy(update=changes)
+
+    def without_subject(self) -> "Wishes":
+        kept = [old for old in self.conditions if old.negated or old.lasting]
+        fresh = {"examples": [], "description": "", "order_by": None, "asked": []}
+        return self.model_copy(update=fresh | {"conditions": kept})
 
     def with_profile(self, profile: Profile, schema: Schema) -> "Wishes":
         """What was said in this conversation wins over the profile."""
         standing = [
             old
             for old in profile.conditions
-            if not any(_replaces(new, old, schema) for new in self.conditions)
+            if not any(_replaces(new, old, schema) for new in self.conditions if new.lasting)
         ]
         return self.model_copy(
             update={

@@ -1,0 +1,51 @@
+import ast
+import json
+import pkgutil
+import tomllib
+from pathlib import Path
+
+from rechain.graphs.studio import graph
+
+ROOT = Path(__file__).parent.parent
+FLOORS = [
+    ("llm", "prompts"),
+    "catalog",
+    "recommenders",
+    "tools",
+    "planners",
+    "graphs",
+    "evals",
+    "app",
+]
+FLOOR = {name: n for n, names in enumerate(FLOORS) for name in ([names] if n else names)}
+SOURCES = [path.relative_to(ROOT) for name in FLOOR for path in (ROOT / name).rglob("*.py")]
+
+
+def test_imports_go_down():
+    upward = [
+        (path, node.module)
+        for path in SOURCES
+        for node in ast.walk(ast.parse((ROOT / path).read_text(encoding="utf-8")))
+        if isinstance(node, ast.ImportFrom) and node.level == len(path.parts)
+        if FLOOR.get((node.module or "").split(".")[0], 0) > FLOOR[path.parts[0]]
+    ]
+    assert len(SOURCES) > 50 and upward == []
+
+
+def test_a_wheel_would_hold_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    assert set(listed) == {"rechain", *(".".join(["rechain", *p.parent.parts]) for p in SOURCES)}
+
+
+def test_the_diagram_is_the_compiled_graph():
+    drawn = graph.get_graph().draw_mermaid(with_styles=False)
+    assert drawn.strip() in (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+
+
+def test_studio_gets_the_graph_and_its_described_settings():
+    name = json.loads((ROOT / "langgraph.json").read_text())["graphs"]["recommender"]
+    assert pkgutil.resolve_name(name) is graph and graph.checkpointer is None
+    assert set(graph.get_input_jsonschema()["properties"]) == {"messages", "request"}
+    assert all(
+        field["description"] for field in graph.get_context_jsonschema()["properties"].values()
+    )
