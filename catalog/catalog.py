@@ -11,7 +11,7 @@ from pyarrow import compute
 
 from ..errors import CatalogError
 from ..llm.encoder import text_encoder
-from .database import Database
+from .database import Database, plain
 from .folder import Manifest, read_manifest
 from .names import NameIndex
 from .schema import OFFERED, Record, Rows
@@ -19,6 +19,7 @@ from .sql import checked_query, quote_name
 from .values import ValueIndex
 
 MOST_ROWS = 50
+ITEMS = "items.arrow"
 EVENTS = "events.arrow"
 VALUE_VECTORS = "values.npy"
 
@@ -31,14 +32,15 @@ class Catalog:
         self.encoder = text_encoder(manifest.text_model)
         try:
             self.database = Database(data)
-            self.events = pa.ipc.open_file(pa.memory_map(str(data / EVENTS))).read_all()
+            # Taking a few rows from a mapped copy is many times faster than a query.
+            self._items, self.events = (_mapped(data / name) for name in (ITEMS, EVENTS))
             vectors = np.load(data / VALUE_VECTORS, mmap_mode="r", allow_pickle=False)
         except (OSError, ValueError, duckdb.Error) as error:
             raise damaged(data, error) from error
         self.names = NameIndex(self.database, self.schema.descriptive_titles)
         self.values = ValueIndex(self.database, self.schema, vectors, self.encoder.encode)
-        self.offered = self.database.rows(
-            f"SELECT _row FROM stored.items WHERE _status = '{OFFERED}'"
+        self.offered = np.flatnonzero(
+            compute.call_function("equal", [self._items["_status"], OFFERED])
         )
 
     @classmethod
@@ -48,7 +50,7 @@ class Catalog:
 
     @cached_property
     def ids(self) -> np.ndarray:
-        return self.database.arrays("SELECT id FROM stored.items")[0]
+        return self._items["id"].to_numpy()
 
     @cached_property
     def row_of(self) -> dict[str, int]:
@@ -80,21 +82,20 @@ class Catalog:
         rows = [int(row) for row in rows]
         if not rows:
             return []
-        wanted = f"_row IN ({', '.join(map(str, rows))})"
-        found = self.database.records(f"SELECT * FROM stored.items WHERE {wanted}")
+        found = self._items.take(pa.array(rows, pa.int64())).to_pylist()
         records = {record.pop("_row"): record for record in found}
         price = self.schema.with_role("price")
         if price and price.per_variant and where != "true":
             name = quote_name(price.name)
             for cheapest in self.database.records(
                 f"SELECT _row, min({name}) AS {name} FROM stored.offers AS items "
-                f"WHERE {wanted} AND ({where}) GROUP BY _row"
+                f"WHERE _row IN ({', '.join(map(str, rows))}) AND ({where}) GROUP BY _row"
             ):
                 records[cheapest.pop("_row")] |= cheapest
         for record in records.values():
             if (status := record.pop("_status")) != OFFERED:
                 record["unavailable"] = status
-        return [{k: v for k, v in records[row].items() if v is not None} for row in rows]
+        return [{k: plain(v) for k, v in records[row].items() if v is not None} for row in rows]
 
     def query(self, sql: str) -> list[Record]:
         """Run untrusted SQL. At most `MOST_ROWS` rows come back."""
@@ -106,6 +107,10 @@ class Catalog:
         own = self.events.filter(compute.field("user") == user)
         rows, liked = own["row"].to_numpy(), own["liked"].to_numpy()
         return self.ids[rows[liked]].tolist(), self.ids[rows[~liked]].tolist()
+
+
+def _mapped(path: Path) -> pa.Table:
+    return pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
 
 def damaged(data: Path, error: Exception) -> CatalogError:

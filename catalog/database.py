@@ -1,5 +1,6 @@
 """A read-only DuckDB connection that is cut off from files, the network and its settings."""
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,11 +15,12 @@ from ..errors import QueryError
 from .schema import Record, Rows
 
 DATABASE = "catalog.duckdb"
-SECONDS = 5.0
+SECONDS = 5
 _LOCKED: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    "max_execution_time": 1000 * SECONDS,
     "memory_limit": "1GB",
     "temp_directory": "",
     "enable_external_access": False,
@@ -29,6 +31,7 @@ _LOCKED: dict[str, Any] = {
 class Database:
     def __init__(self, folder: Path) -> None:
         self._connection = duckdb.connect(folder / DATABASE, read_only=True, config=_LOCKED)
+        self._own = threading.local()
 
     def tuples(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
         with self._cursor() as cursor:
@@ -39,7 +42,7 @@ class Database:
         with self._cursor() as cursor:
             rows = cursor.execute(sql).fetchall()
             names = [column[0] for column in cursor.description]
-        return [dict(zip(names, map(_plain, row), strict=True)) for row in rows]
+        return [dict(zip(names, map(plain, row), strict=True)) for row in rows]
 
     def arrays(self, sql: str) -> list[Any]:
         with self._cursor() as cursor:
@@ -50,25 +53,22 @@ class Database:
 
     @contextmanager
     def _cursor(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        # A cursor for each query lets conversations in other threads share the connection.
-        with self._connection.cursor() as cursor:
-            timer = threading.Timer(SECONDS, cursor.interrupt)
-            timer.start()
-            try:
-                yield cursor
-            except duckdb.InterruptException as error:
-                raise QueryError(f"The SQL ran past its limit of {SECONDS:g} seconds.") from error
-            except duckdb.Error as error:
-                raise QueryError(f"The SQL failed: {str(error).splitlines()[0]}") from error
-            finally:
-                timer.cancel()
+        # A cursor for each thread lets conversations share the connection.
+        if not hasattr(self._own, "cursor"):
+            self._own.cursor = self._connection.cursor()
+        try:
+            yield self._own.cursor
+        except duckdb.InterruptException as error:
+            raise QueryError(f"The SQL ran past its limit of {SECONDS} seconds.") from error
+        except duckdb.Error as error:
+            raise QueryError(f"The SQL failed: {str(error).splitlines()[0]}") from error
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return None if not np.isfinite(value) else int(value) if value.is_integer() else value
-    if isinstance(value, list):
-        return [_plain(part) for part in value]
+def plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int):
         return value
+    if isinstance(value, float):
+        return None if not math.isfinite(value) else int(value) if value.is_integer() else value
+    if isinstance(value, list):
+        return [plain(part) for part in value]
     return value.isoformat() if isinstance(value, date) else str(value)

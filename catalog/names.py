@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -161,19 +159,25 @@ class NameIndex:
     def _misspelt(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
         key = "".join(words)
         slips = 2 if len(key) >= 9 else 1
-        keys, sizes = self._keys
-        start, stop = np.searchsorted(sizes, [len(key) - slips, len(key) + slips + 1])
+        # A slip changes at most two bits of `letters`, which rules out nearly every key at once.
+        (keys,) = self._database.arrays(
+            f"SELECT key FROM stored.names WHERE size BETWEEN {len(key) - slips} AND "
+            f"{len(key) + slips} AND bit_count(xor(letters, {letters_of(key)})) <= {2 * slips}"
+        )
         near = process.extract(
-            key, keys[start:stop], scorer=OSA.distance, score_cutoff=slips, limit=20
+            key, keys.tolist(), scorer=OSA.distance, score_cutoff=slips, limit=20
         )
         near = [(other, distance) for other, distance, _ in near if is_typo(key, other)]
         closest = [other for other, distance in near if distance == near[0][1]]
         return [entry for other in closest for entry in self._with_key(other)]
 
-    @cached_property
-    def _keys(self) -> tuple[list[str], np.ndarray]:
-        keys, sizes = self._database.arrays("SELECT key, size FROM stored.names")
-        return keys.tolist(), sizes
+
+def letters_of(key: str) -> int:
+    """A bit for each character that the key has an odd number of."""
+    bits = 0
+    for character in key:
+        bits ^= 1 << ord(character) % 61
+    return bits
 
 
 def is_typo(typed: str, meant: str) -> bool:

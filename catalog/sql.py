@@ -50,14 +50,14 @@ def checked_query(sql: str, schema: Schema) -> str:
         raise QueryError(
             "Select columns of items, not constants: an answer comes from the catalog."
         )
-    return tree.sql("duckdb", comments=False)
+    return tree.sql("duckdb", copy=False, comments=False)
 
 
 def checked_condition(sql: str, schema: Schema) -> str:
     tree = _checked(sql, schema)
     if isinstance(tree, exp.Query | exp.Alias):
         raise QueryError("Give the condition alone, as in: price < 10")
-    return tree.sql("duckdb", comments=False)
+    return tree.sql("duckdb", copy=False, comments=False)
 
 
 def _checked(sql: str, schema: Schema) -> exp.Expr:

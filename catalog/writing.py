@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import CatalogError
-from .catalog import EVENTS
+from .catalog import EVENTS, ITEMS
 from .database import DATABASE
-from .names import spellings
+from .names import letters_of, spellings
 from .reading import Events, Items
 from .reading.items import Values
 from .schema import OFFERED, SOLD_OUT, Schema
@@ -78,8 +78,9 @@ def write_tables(data: Path, items: Items, events: Events, values: list[Value]) 
         raise CatalogError(f"Cannot write the catalog to {data.parent}: {error}") from error
     users = pa.array(events.users, pa.string())
     table = pa.table({"user": users, "row": events.rows, "liked": events.liked})
-    with pa.ipc.new_file(str(data / EVENTS), table.schema) as writer:
-        writer.write_table(table)
+    for name, mapped in ((ITEMS, tables["items"][0]), (EVENTS, table)):
+        with pa.ipc.new_file(str(data / name), mapped.schema) as writer:
+            writer.write_table(mapped)
 
 
 def _table(schema: Schema, values: Values, row_of: dict[str, int]) -> pa.Table:
@@ -105,12 +106,12 @@ def _names(items: Items, known: np.ndarray) -> pa.Table:
             titles = [t for cell in cells for t in (cell if isinstance(cell, tuple) else [cell])]
             year = getattr(timeline[row], "year", timeline[row])
             entries += [
-                (len(spelling.key), *spelling, row, int(known[row]), year)
+                (len(spelling.key), letters_of(spelling.key), *spelling, row, int(known[row]), year)
                 for spelling in spellings(title, map(str, titles), known[row])
             ]
     text, number = pa.string(), pa.int64()
     fields = pa.schema(
-        {"size": number, "key": text, "words": text, "rank": number}
+        {"size": number, "letters": number, "key": text, "words": text, "rank": number}
         | {"_row": number, "known": number, "year": pa.float64()}
     )
-    return pa.table([[entry[place] for entry in entries] for place in range(7)], schema=fields)
+    return pa.table([[entry[place] for entry in entries] for place in range(8)], schema=fields)

@@ -104,7 +104,6 @@ def _linking(engine: Engine, random: np.random.Generator) -> dict[str, float]:
         "typo": [title[0] + title[2] + title[1] + title[3:] for title in titles],
         "unknown": [f"Xyq {title} Qyx" for title in titles],
     }
-    catalog.names.link("warms the index up")
     return {
         f"link_{kind}_ms": median(
             _milliseconds(partial(catalog.names.link, name) for name in names)

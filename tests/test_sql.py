@@ -46,9 +46,8 @@ def test_the_database_itself_refuses_too(engine, tmp_path, sql):
         engine.catalog.database.tuples(sql.format(path=tmp_path / "out.csv"))
 
 
-def test_a_query_is_limited_in_time_and_rows(engine, monkeypatch):
+def test_a_query_is_limited_in_time_and_rows(engine):
     assert len(engine.catalog.query("SELECT * FROM items")) == 50
-    monkeypatch.setattr("rechain.catalog.database.SECONDS", 0.2)
     joined = ", ".join(f"items {name}" for name in "abcdef")
     total = " + ".join(f"{name}.price" for name in "abcdef")
     with pytest.raises(QueryError, match="limit"):
