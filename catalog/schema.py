@@ -28,6 +28,7 @@ class Column(BaseModel):
     description: str = ""
     unit: str = ""
     per_variant: bool = False
+    in_months: bool = False
     distinct: int = 0
     common: list[str] = []
     low: float | str | None = None
@@ -47,6 +48,8 @@ class Column(BaseModel):
             return ", ".join(value)
         if isinstance(value, bool):
             return "yes" if value else "no"
+        if self.in_months:
+            return value[:7]
         if self.role == "price":
             value = f"{value:.2f}" if isinstance(value, float) else value
             if len(self.unit) == 1:

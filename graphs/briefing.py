@@ -33,8 +33,8 @@ class Brief:
     facts: list[str] = field(default_factory=list)
     items: dict[str, Record] = field(default_factory=dict)
     plain: str = ""
-    """Said in place of the LLM's text if that lacks `needed`, or nothing of it passes."""
-    needed: str = ""
+    """Said in place of the LLM's text if that lacks all of `needed`, or nothing of it passes."""
+    needed: tuple[str, ...] = ("",)
     question: str = ""
     """Said if the LLM was to ask and did not."""
 
@@ -146,7 +146,7 @@ def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
     brief.plain = f"I suggest {_listed([name_of(item) for item in items])}."
     if choosing:
         brief.task = "Say that [1] suits them best, with a reason from its facts."
-    brief.needed = name_of(items[0])
+    brief.needed = tuple(map(name_of, items))
     question = scene.state.get("question") or {"about": "", "options": []}
     about, options = question["about"].replace("_", " "), _listed(question["options"], "or")
     instruction = INSTRUCTIONS[act].format(about=about, options=options, noun=schema.noun)
@@ -164,7 +164,10 @@ def _answer(scene: Scene, brief: Brief) -> None:
         labels = [condition.label for condition in scene.plan.conditions]
         which = f" that match {_quoted(labels)}" if labels else ""
         brief.facts = [f"Number of {schema.noun}s in the catalog{which}: {bus['matched']}"]
-        brief.plain, brief.needed = f"{brief.facts[0]}.", str(bus["matched"])
+        brief.plain, brief.needed = (
+            f"{brief.facts[0]}.",
+            (str(bus["matched"]), f"{bus['matched']:,}"),
+        )
     elif bus["items"] and not bus["facts"]:
         _about_items(scene, brief)
     elif bus["facts"]:

@@ -69,7 +69,7 @@ class Grounding:
     def fault(self, sentence: str) -> str | None:
         """Why a sentence, with its labels still in it, must not be said."""
         for label, record in self._brief.items.items():
-            sentence = sentence.replace(name_of(record), label) if "title" in record else sentence
+            sentence = re.sub(rf"(?<![\w[]){re.escape(name_of(record))}(?!\w)", label, sentence)
         # A sentence that names no item speaks of the one last named.
         labels = [label for label in LABEL.findall(sentence) if label[1].isdigit()]
         if not labels and self._named and not _PLURAL.search(sentence):
@@ -135,16 +135,12 @@ class Grounding:
     def _wrong_value(self, sentence: str) -> str | None:
         named = [self._brief.items[label] for label in LABEL.findall(sentence)]
         named = named or ([] if sentence.endswith("?") else list(self._brief.items.values()))
-        own = set(stems_of(" ".join(map(self._own_text, named))))
-        for span, values in (
-            self._catalog.values.mentions(LABEL.sub(" ", sentence)) if named else []
-        ):
-            stems = set(stems_of(values[0].text))
-            claimed = (
-                carries_meaning(values[0], self._catalog.schema) and len("".join(span.words)) > 2
-            )
-            if claimed and not stems <= own | self._stated | set(
-                stems_of(self._catalog.schema.noun)
-            ):
+        if not named:
+            return None
+        schema = self._catalog.schema
+        true = self._stated | set(stems_of(" ".join([schema.noun, *map(self._own_text, named)])))
+        for span, values in self._catalog.values.mentions(LABEL.sub(" ", sentence)):
+            claimed = carries_meaning(values[0], schema) and len("".join(span.words)) > 2
+            if claimed and not set(stems_of(values[0].text)) <= true:
                 return f"the item is not “{values[0].text}”"
         return None

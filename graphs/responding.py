@@ -53,13 +53,14 @@ def _reply(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[str]
     for sentence in _written(scene, brief, corrections):
         if sentence.endswith(("?", "？")):
             questions.append(sentence)
-        else:
+        elif passed or not corrections:
+            # After a dropped opening, the rest would speak of something unsaid.
             passed.append(sentence)
             yield sentence
     # Small talk may be one question alone. Anywhere else the policy decides whether to ask.
     chatting = scene.state.get("act") == "chat"
     said = " ".join(passed + questions if chatting else passed)
-    if brief.plain and not (said and brief.needed in said.replace(",", "") + said):
+    if brief.plain and not (said and any(text in said for text in brief.needed)):
         yield brief.plain
     if questions and (brief.question or chatting):
         yield questions[0]
@@ -70,9 +71,12 @@ def _reply(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[str]
 def _written(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[str]:
     if not brief.task or not scene.settings.llm_replies:
         return
-    stated = " ".join([scene.message, *(condition.label for condition in scene.plan.conditions)])
+    # Shown a wish that was dropped, a model says that the items meet it.
+    message = "" if scene.state.get("dropped") or scene.reading.unchecked else scene.message
+    stated = " ".join([message, *(condition.label for condition in scene.plan.conditions)])
     grounding = Grounding(brief, scene.catalog, stated, scene.state.get("act") == "answer")
-    prompt = brief.prompt(scene.message, scene.reading.language)
+    form = scene.reading.form
+    prompt = brief.prompt(message, form.other_language if form else "")
     for place, sentence in enumerate(sentences(scene.parts.responder.stream(prompt, scene.usage))):
         if fault := grounding.fault(sentence):
             # The sentence itself stays out, since the trace reaches clients too.

@@ -78,7 +78,7 @@ def test_a_follow_up_changes_only_what_it_says(shopper, message, plan, condition
 
 def test_a_second_studio_replaces_the_first(shopper):
     shopper.says("a drama by Bluebird", form({"drama": "want", "Bluebird": "want"}))
-    turn = shopper.says("by Tallgrass", form({"Tallgrass": "want"}, "refine"))
+    turn = shopper.says("by Tallgrass", form({"Tallgrass": "want"}))
     assert turn["conditions"] == ["Drama", "Tallgrass"]
 
 

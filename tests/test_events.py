@@ -5,9 +5,8 @@ ITEMS = "id,title,sku\n01,Lamp,L-1\n02,Desk,D-1\n03,Bed,B-1\n"
 
 
 def test_times_order_the_events_and_low_ratings_are_no_likes(build):
-    events = (
-        "when;who;stars;thing\n13.01.2020;ann;4,5;01\n02.01.2020;ann;5;03\n05.01.2020;ann;2;02\n"
-    )
+    events = "when;who;stars;thing\n13.01.2020;ann;4,5;01\n"
+    events += "02.01.2020;ann;5;03\n05.01.2020;ann;2;02\nTotal;;11,5;\n"
     assert build(ITEMS, events=events).history("ann") == (["03", "01"], ["02"])
 
 

@@ -195,6 +195,8 @@ def column_of(header, cells):
             "date",
             [date(2006, 5, 1), date(2010, 3, 2), date(2001, 11, 30)],
         ),
+        ("released", ["43886", "43772"], "date", [date(2020, 2, 25), date(2019, 11, 3)]),
+        ("price", ["１２．５０", "3"], "number", [12.5, 3]),
         ("vegan", ["Yes", "no", None], "boolean", [True, False, None]),
         ("path", ["Home > Lamps", "Garden"], "list", [("Home", "Lamps"), ("Garden",)]),
         ("author", ["Smith, Ann", "Smith, Bo"], "category", ["Smith, Ann", "Smith, Bo"]),

@@ -61,3 +61,9 @@ def test_prose_and_private_columns_reach_no_prompt(shop):
     turn = shopper.says("about the Plain Tee", form({"Plain Tee": "asked"}, "facts"))
     assert "PWNED" in turn["items"][0]["description"] and "9.87" not in str(turn)
     assert not any("PWNED" in prompt or "9.87" in prompt for _, prompt in shopper.model.calls)
+
+
+def test_a_dropped_condition_is_not_claimed(shopper):
+    plan = form({"horror": "want", "musical": "want"})
+    turn = shopper.says("a horror musical", plan, responder=["[1] is a horror musical."])
+    assert turn["relaxed"] == ["Horror"] and "is a horror" not in turn["reply"]

@@ -18,6 +18,11 @@ WRONG = '{"right":false}'
             form({"western": "avoid", "drama": "or"}),
             ["not Western", "not Drama"],
         ),
+        (
+            "drama from Bluebird or Tallgrass, no horror",
+            form({"drama": "want", "Bluebird": "or", "Tallgrass": "or", "horror": "avoid"}),
+            ["Drama", "Bluebird or Tallgrass", "not Horror"],
+        ),
         ("I like westerns", form({"westerns": "liked"}), ["Western"]),
         ("not from 1994", form(limits=["year != 1994"]), ["not year = 1994"]),
         ("not the 90s", form(limits=["year not between 1990 and 1999"]), ["not year 1990 to 1999"]),

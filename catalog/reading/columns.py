@@ -175,3 +175,6 @@ def summarise(column: Column, values: list[Any]) -> None:
     elif column.is_ordered and present:
         convert = str if column.kind == "date" else float
         column.low, column.high = convert(min(present)), convert(max(present))
+        if column.kind == "date":
+            # Most of these days were never in the file, so no reply should state one.
+            column.in_months = sum(day.day == 1 for day in present) > len(present) / 2

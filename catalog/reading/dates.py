@@ -1,7 +1,7 @@
 """Columns of dates and times."""
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from dateutil import parser
 
@@ -12,6 +12,8 @@ _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?![\d./-])
 _YEAR_AND_MONTH = re.compile(r"\d{4} ?[-/.年] ?\d{1,2}(?!\d)|\d{1,2}[-/]\d{4}$")
 _MONTH_NAME = re.compile(r"(?i)\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*\d\d")
 _DIGITS = re.compile(r"(1[5-9]|20)\d\d([01]\d[0-3]\d|年)?|\d{9,10}(\.\d+|\d{3})?")
+# Days as a spreadsheet counts them, from 1954 to 2064.
+_SERIAL = re.compile(r"[2-5]\d{4}(\.\d+)?")
 
 
 def looks_like_date(cell: Cell) -> bool:
@@ -23,7 +25,9 @@ def looks_like_date(cell: Cell) -> bool:
 
 
 def could_be_date(cell: Cell) -> bool:
-    return looks_like_date(cell) or _DIGITS.fullmatch(as_string(cell)) is not None
+    return looks_like_date(cell) or any(
+        form.fullmatch(as_string(cell)) for form in (_DIGITS, _SERIAL)
+    )
 
 
 def read_dates(cells: list[Cell], where: str, order: str | None) -> list[datetime | None]:
@@ -52,6 +56,8 @@ def _moment(text: str, day_first: bool) -> datetime | None:
         if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", text):
             seconds = float(text) / (1000 if float(text) > 1e11 else 1)
             return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+        if _SERIAL.fullmatch(text):
+            return datetime(1899, 12, 30) + timedelta(days=float(text))
         if re.match(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[-+:.\dZ]*)?$", text):
             moment = datetime.fromisoformat(text)
         else:

@@ -55,9 +55,12 @@ def read_events(source: Source, items: Items, report: Report) -> Events:
     rows = np.array([row_of(cell) for cell in table.columns[item]], np.int64)
     users = np.array([id_of(cell) for cell in table.columns[user]], object)
     anonymous = np.array([name is None for name in users])
-    liked, like_from = _likes(table, rating, settings, report)
+    usable = (rows >= 0) & ~anonymous
+    # The rating in a row of totals must not set the scale.
+    liked = np.zeros(len(table), bool)
+    liked[usable], like_from = _likes(table.only(usable.tolist()), rating, settings, report)
     order = _oldest_first(table, time, settings, report)
-    kept = order[((rows >= 0) & ~anonymous)[order]]
+    kept = order[usable[order]]
 
     report.leave_out("events: items that are not in the catalog", int((rows < 0).sum()))
     report.leave_out("events: rows without a user", int((anonymous & (rows >= 0)).sum()))

@@ -25,6 +25,7 @@ _NUMBER = re.compile(
 _FREE = re.compile(
     r"(?i)(?!.*\d)(?!.*(shipping|delivery|returns|with))(.*\b(free|gratis|gratuit|kostenlos)\b|免费)"
 )
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _WRITTEN_WITH = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(,\d{2,3})*,\d{3})(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d*)?"),
@@ -41,7 +42,9 @@ class Written(NamedTuple):
 def written(cell: Cell) -> Written | None:
     if isinstance(cell, float):
         return Written({".": cell, ",": cell}, "")
-    match = _NUMBER.fullmatch(cell) if isinstance(cell, str) and len(cell) < 40 else None
+    if not isinstance(cell, str) or len(cell) >= 40:
+        return None
+    match = _NUMBER.fullmatch(cell.translate(_FULL_WIDTH))
     if not match:
         return None
     digits = re.sub(r"[\s'’]", "", match["digits"])

@@ -43,6 +43,11 @@ class Form(BaseModel):
             return given
         return {"terms": {}} | {key: value for key, value in given.items() if value is not None}
 
+    @property
+    def other_language(self) -> str:
+        english = self.language.lower() in ("english", "en")
+        return self.language if self.language.isalpha() and not english else ""
+
     def compact(self) -> str:
         return self.model_dump_json(exclude_defaults=True)
 
@@ -71,7 +76,7 @@ def form_schema(message: Message) -> dict[str, Any]:
     }
     needed = {
         "language": message.may_be_foreign,
-        "limits": message.amounts,
+        "limits": message.amounts or message.compares,
         "count": message.counts,
     }
     return {

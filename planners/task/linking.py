@@ -6,9 +6,11 @@ What is certain is repaired. What is certainly wrong is a fault, and the rest is
 import re
 
 from ...catalog import Condition
-from ...catalog.words import stems_of, words_of
+from ...catalog.words import stems_of
+from .alternatives import grouped
 from .bounds import opposite, ordered_column, parse_limit
 from .form import TITLE_ROLES, Form
+from .intents import settle_intent
 from .limits import Limits
 from .message import Message
 from .references import References
@@ -16,7 +18,7 @@ from .request import MOST_ITEMS, Reading, Request
 from .terms import Terms, any_of
 from .wishes import Wishes
 
-IMPLIED = 0.5
+IMPLIED = 0.47
 _COMPARISONS = {"older": "year <", "newer": "year >", "cheaper": "price <", "pricier": "price >"}
 _SUPERLATIVE = re.compile(r"(?i)\b(?!best|great|sugg|inter)\w{3,}est\b|\b(most|least) (?!popular)")
 _NEGATION = re.compile(r"(?i)(not|no|non|without)[ -](an? )?")
@@ -50,7 +52,7 @@ class Linker:
         self.limits = Limits(self.references)
 
     def read(self) -> Reading:
-        for role, options in self._groups():
+        for role, options in grouped(self._roles(), self.message):
             negation = _NEGATION.match(options[0])
             if (
                 negation
@@ -63,30 +65,10 @@ class Linker:
             self._limit(text)
         self._sort()
         self._count()
-        self._settle_intent()
+        self._compared_kind()
+        settle_intent(self.reading, self.message, self.wishes)
         self._ignored_terms()
         return self.reading
-
-    def _groups(self) -> list[tuple[str, list[str]]]:
-        """The terms in the message's order, each with its alternatives."""
-        text, roles = self.message.text.casefold(), self._roles()
-        terms = [term for term in roles if stems_of(term) and not self._is_copied(term)]
-        places = {term: text.find(term.casefold()) for term in terms}
-        groups: list[tuple[str, list[str]]] = []
-        for term in sorted(terms, key=lambda term: places[term] % (len(text) + 1)):
-            role = roles[term]
-            before, last = (groups[-1][0], groups[-1][1][-1]) if groups else (None, "")
-            between = (
-                text[places[last] + len(last) : places[term]] if last and places[term] > 0 else ""
-            )
-            joined = role == before == "want" and re.fullmatch(r"(\s\w+)?,? or (an? )?", between)
-            if groups and (joined or "or" in (role, before)):
-                if joined:
-                    self.reading.repairs.append(f'"{term}" is an alternative to "{last}"')
-                groups[-1] = (role if before == "or" else groups[-1][0], [*groups[-1][1], term])
-            else:
-                groups.append((role, [term]))
-        return [("want" if role == "or" else role, options) for role, options in groups]
 
     def _roles(self) -> dict[str, str]:
         """The form's terms. A comparison written as a term becomes the role of its title."""
@@ -99,7 +81,7 @@ class Linker:
                 if titles or self.wishes.in_focus:
                     roles[titles[-1] if titles else "that"] = word
                 self.reading.repairs.append(f'"{term}" is a comparison')
-        return roles
+        return {t: role for t, role in roles.items() if stems_of(t) and not self._is_copied(t)}
 
     def _is_copied(self, term: str) -> bool:
         """Whether a term comes from elsewhere in the prompt: an example, or the current search."""
@@ -111,7 +93,12 @@ class Linker:
         return repeated and self.form.terms.get(term) not in ("want", "or", "drop")
 
     def _is_implied(self, term: str) -> bool:
-        return self.references.was_said(term) or self.message.closeness(term) >= IMPLIED
+        """Whether it was said, or is close to words that no other term accounts for."""
+        rest = self.message.text
+        for other in (other for other in self.form.terms if other != term):
+            rest = re.sub(re.escape(other), " ", rest, flags=re.IGNORECASE)
+        said = self.references.was_said(term)
+        return said or Message(re.sub(r"\d", "", rest), self.catalog).closeness(term) >= IMPLIED
 
     def _checked_role(self, role: str, term: str) -> str:
         """A value cannot be liked as a title is, nor a title be wanted as a value is."""
@@ -201,7 +188,7 @@ class Linker:
         if not re.search(r"\d", text) and (found := self.catalog.values.mentions(text)):
             role = "avoid" if re.search(r"!=|<>|\bnot\b", text) else "want"
             written = set(stems_of(" ".join(self.form.terms)))
-            for value in {text[span.start : span.end] for span, _ in found}:
+            for value in dict.fromkeys(text[span.start : span.end] for span, _ in found):
                 if not set(stems_of(value)) <= written and not self._is_copied(value):
                     self._group(role, [value])
             return
@@ -242,44 +229,12 @@ class Linker:
         elif count:
             self.reading.repairs.append(f"Nobody asked for {count} items")
 
-    def _settle_intent(self) -> None:
-        request, reading = self.request, self.reading
-        searches = bool(request.conditions or request.description or request.order_by)
-        aimless = not (request.items or reading.unknown or request.sql)
-        if request.intent in ("facts", "choose") and aimless:
-            if request.liked and not searches and "similar" not in self.form.terms.values():
-                request.items, request.liked = request.liked, []
-            elif searches or request.liked:
-                request.intent = "find"
-            elif self.wishes.in_focus:
-                request.items = self.wishes.in_focus
-            elif not reading.faults:
-                reading.faults.append(f'"{request.intent}" needs a title that is "asked".')
-        elif request.intent == "chat" and any(not c.lasting for c in request.conditions):
-            request.intent = "refine"
-        elif request.intent in ("find", "refine", "swap", "more") and request.items:
-            request.liked, request.items = [*request.liked, *request.items], []
+    def _compared_kind(self) -> None:
+        """Alone, "cheaper than X" asks for another of X's kind."""
+        request = self.request
         compared = [name for name, role in self.form.terms.items() if role in _COMPARISONS]
         if compared and all(c.is_bound for c in request.conditions) and not self.wishes.has_subject:
-            # "Cheaper than X" alone asks for another of X's kind.
             request.liked = request.liked or self.references.ids(compared[0])
-        if request.intent == "find" and self._only_narrows():
-            request.intent = "refine"
-        if request.intent == "count":
-            pointing = {"those", "these", "them"} & set(words_of(self.message.text))
-            request.within = self.wishes.has_subject and bool(pointing)
-            if request.description and request.description not in reading.unchecked:
-                reading.unchecked.append(request.description)
-        if request.intent != self.form.do:
-            reading.repairs.append(f'Read "{self.form.do}" as "{request.intent}"')
-
-    def _only_narrows(self) -> bool:
-        """An exclusion, a bound or an order alone names no new subject."""
-        request = self.request
-        narrowing = all(c.negated or c.is_bound for c in request.conditions)
-        subject = request.liked or request.description or request.drop or self.reading.unknown
-        said = request.conditions or request.seen or request.disliked or request.order_by
-        return self.wishes.has_subject and bool(said) and narrowing and not subject
 
     def _ignored_terms(self) -> None:
         """A server that enforces the schema cannot leave a term out, but it can say "ignore"."""

@@ -152,6 +152,9 @@ class Message:
     def possible_counts(self) -> set[int]:
         """Number words are known in English only, so another language may hold any small one."""
         given = {int(number) for number in self.numbers if 1 <= number <= 100 and number % 1 == 0}
+        if not re.search(r"(?i)\b(1|single|(just|only|exactly|pick|me) one)\b", self.text):
+            # As in "the first one".
+            given = given - {1} | self.counts
         return given | set(range(1, 11)) if self.may_be_foreign else given
 
     @cached_property
@@ -165,6 +168,12 @@ class Message:
         price = self.catalog.schema.with_role("price")
         free = r"|(?<![-\w])[Ff]ree(?![-\w])" if price and price.low == 0 else ""
         return re.findall(_AMOUNT + free, _COUNTED.sub("", self.with_placeholders()))
+
+    @property
+    def compares(self) -> bool:
+        """Whether a title may be the measure of a column that no role stands for."""
+        others = any(c.kind == "number" and not c.role for c in self.catalog.schema.columns)
+        return others and re.search(r"than (the )?ITEM", self.with_placeholders()) is not None
 
     def gives(self, number: float, is_year: bool) -> bool:
         """Whether a number was stated or follows from one, as a decade's ends and cents do."""

@@ -1,6 +1,7 @@
 """Expands the wishes in force into tool steps, and loosens a plan that finds nothing."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from pydantic import BaseModel
 
@@ -88,8 +89,8 @@ def make_plan(
 def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
     """The nearest plan that finds something, and the conditions that it drops.
 
-    Values outlast bounds, and later conditions outlast earlier ones. What the shopper avoids,
-    or always wants, is never dropped.
+    One condition is dropped if that is enough. Values outlast bounds, and later conditions
+    outlast earlier ones. What the shopper avoids, or always wants, is never dropped.
     """
     place = next((n for n, step in enumerate(plan.steps) if isinstance(step, Filter)), None)
     if place is None:
@@ -105,9 +106,11 @@ def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
     kept = [condition for condition in plan.conditions if condition.negated or condition.lasting]
     if not matches(kept):
         return plan, []
-    dropped = []
     droppable = [condition for condition in reversed(plan.conditions) if condition not in kept]
-    for condition in sorted(droppable, key=lambda c: (c.is_bound, _is_maker(c, engine.catalog))):
+    droppable.sort(key=lambda condition: (condition.is_bound, _is_maker(condition, engine.catalog)))
+    alone = (c for c in reversed(droppable) if matches([o for o in plan.conditions if o != c]))
+    dropped = list(islice(alone, 1))
+    for condition in (condition for condition in droppable if condition not in dropped):
         (kept if matches([*kept, condition]) else dropped).append(condition)
     kept = [condition for condition in plan.conditions if condition in kept]
     return Plan(

@@ -52,7 +52,7 @@ class Planner:
         form = self.speaker.structured(prompt, Form, usage, form_schema(message))
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
-        terms = Terms(self.catalog, self.speaker, usage)
+        terms = Terms(self.catalog, self.speaker, usage, form.other_language)
         earlier = "\n".join(dialogue.earlier)
         return Linker(form, message, earlier, wishes, terms, self.demonstrations.words).read()
 

@@ -41,12 +41,6 @@ class Reading(BaseModel):
     doubts: list[str] = Field(default=[], description="Questions for the critic")
 
     @property
-    def language(self) -> str:
-        """The message's language, if that is not English."""
-        named = self.form.language if self.form else ""
-        return named if named.isalpha() and named.lower() not in ("english", "en") else ""
-
-    @property
     def is_only_unknown(self) -> bool:
         """Whether nothing is left to go on once the unknown names are set aside."""
         request = self.request

@@ -34,6 +34,7 @@ class Terms:
     catalog: Catalog
     speaker: Speaker
     usage: Usage
+    language: str = ""
 
     def link(self, term: str, said: bool) -> list[Condition]:
         """Conditions that together mean the term, by the surest reading that gives any.
@@ -96,6 +97,7 @@ class Terms:
         }
         schema = {"type": "object", "properties": fields, "required": list(fields)}
         kind = f"Kind of {self.catalog.schema.noun}: {json.dumps(term, ensure_ascii=False)}"
+        kind += f" (translate from {self.language})" if self.language else ""
         prompt = prompts.with_examples("values", f"{kind}\nValues: {', '.join(nearest)}")
         return self.speaker.structured(
             prompt, Choice, self.usage, schema | {"additionalProperties": False}

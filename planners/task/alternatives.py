@@ -1,0 +1,37 @@
+"""Groups a form's terms with their alternatives."""
+
+import re
+from typing import NamedTuple
+
+from .message import Message
+
+_OR = re.compile(r"(\s\w+)?,? or (an? |maybe )?")
+_IN_A_LIST = re.compile(r"\W*(an? )?|.*\b(or|nor)\b.*")
+
+
+class Group(NamedTuple):
+    role: str
+    options: list[str]
+
+
+def grouped(roles: dict[str, str], message: Message) -> list[Group]:
+    """In the message's order. The LLM marks either or both of two alternatives with "or"."""
+    text = message.text.casefold()
+    places = {term: text.find(term.casefold()) for term in roles}
+    groups: list[Group] = []
+    for term in sorted(roles, key=lambda term: places[term] % (len(text) + 1)):
+        role = roles[term]
+        if groups:
+            before, options = groups[-1]
+            last = options[-1]
+            seen = min(places[last], places[term]) >= 0 and not message.may_be_foreign
+            between = text[places[last] + len(last) : places[term]] if seen else ""
+            # In "red from France or Italy", France is no alternative to red.
+            marked = role == "or" or (before == "or" and len(options) == 1)
+            if (marked and _IN_A_LIST.fullmatch(between)) or (
+                role == before == "want" and _OR.fullmatch(between)
+            ):
+                groups[-1] = Group(role if before == "or" else before, [*options, term])
+                continue
+        groups.append(Group(role, [term]))
+    return [Group("want" if role == "or" else role, options) for role, options in groups]

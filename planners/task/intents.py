@@ -1,0 +1,58 @@
+"""Puts a request's intent right where the rest of the request contradicts it."""
+
+from ...catalog.words import words_of
+from .message import Message
+from .request import Reading, Request
+from .wishes import Wishes
+
+
+def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
+    request, written = reading.request, reading.request.intent
+    words = set(words_of(message.text))
+    if request.intent in ("facts", "choose"):
+        _find_its_items(reading, wishes)
+    elif request.intent == "chat" and any(not c.lasting for c in request.conditions):
+        request.intent = "refine"
+    elif request.intent == "count":
+        request.within = wishes.has_subject and bool(words & {"those", "these", "them"})
+        if request.description and request.description not in reading.unchecked:
+            reading.unchecked.append(request.description)
+    elif request.intent != "chat" and request.items:
+        request.liked, request.items = [*request.liked, *request.items], []
+    new_subject = request.liked or request.description or request.drop or reading.unknown
+    if request.intent == "find" and wishes.has_subject and not new_subject:
+        if _only_narrows(request):
+            request.intent = "refine"
+        elif words & {"same", "instead"} or _changes_the_maker(request, message, wishes):
+            request.intent = "swap"
+    if request.intent != written:
+        reading.repairs.append(f'Read "{written}" as "{request.intent}"')
+
+
+def _find_its_items(reading: Reading, wishes: Wishes) -> None:
+    """A question or a choice needs items to be about."""
+    request = reading.request
+    if request.items or reading.unknown or request.sql:
+        return
+    searches = request.conditions or request.description or request.order_by
+    resembling = reading.form and "similar" in reading.form.terms.values()
+    if request.liked and not searches and not resembling:
+        request.items, request.liked = request.liked, []
+    elif searches or request.liked:
+        request.intent = "find"
+    elif wishes.in_focus:
+        request.items = wishes.in_focus
+    elif not reading.faults:
+        reading.faults.append(f'"{request.intent}" needs a title that is "asked".')
+
+
+def _only_narrows(request: Request) -> bool:
+    """An exclusion, a bound or an order alone names no new subject."""
+    said = request.conditions or request.seen or request.disliked or request.order_by
+    return bool(said) and all(c.negated or c.is_bound for c in request.conditions)
+
+
+def _changes_the_maker(request: Request, message: Message, wishes: Wishes) -> bool:
+    makers = {column.name for column in message.catalog.schema.columns if column.role == "maker"}
+    stated = {name for old in wishes.conditions if not old.negated for name in old.columns}
+    return len(request.conditions) == 1 and bool(request.conditions[0].columns & makers & stated)
