@@ -50,6 +50,8 @@ class Column(BaseModel):
             return "yes" if value else "no"
         if self.in_months:
             return value[:7]
+        if self.role == "price" and value == 0:
+            return "free"
         if self.role == "price":
             value = f"{value:.2f}" if isinstance(value, float) else value
             if len(self.unit) == 1:

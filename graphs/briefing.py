@@ -36,12 +36,15 @@ class Brief:
     """Said in place of the LLM's text if that lacks all of `needed`, or nothing of it passes."""
     needed: tuple[str, ...] = ("",)
     question: str = ""
-    """Said if the LLM was to ask and did not."""
+    """Said unless the task has the LLM ask, and it does."""
 
-    def prompt(self, message: str, language: str) -> list[BaseMessage]:
+    task_asks: bool = False
+    language: str = ""
+
+    def prompt(self, message: str) -> list[BaseMessage]:
         said = [f"Shopper: {json.dumps(message, ensure_ascii=False)}"] if message else []
         # A small model that is left to pick the language picks those of its examples.
-        task = f"{self.task} Write in {language}." if language else self.task
+        task = f"{self.task} Write in {self.language}." if self.language else self.task
         return prompts.with_examples("responder", "\n".join([*said, *self.facts, f"Task: {task}"]))
 
 
@@ -59,7 +62,8 @@ def make_brief(scene: Scene) -> Brief:
     act, bus = cast(Act, state.get("act")), state.get("bus", {})
     if state.get("feedback"):
         return Brief(["I'm not sure that I understood. Could you put it another way?"])
-    brief = Brief(_notices(scene))
+    form = scene.reading.form
+    brief = Brief(_notices(scene), language=form.other_language if form else "")
     if act == "clarify":
         brief.question = f"Is there another {noun} or a kind of {noun} that I can look for?"
     elif act == "chat":
@@ -104,25 +108,50 @@ def _notices(scene: Scene) -> list[str]:
     return notices
 
 
-def _fields(record: Record, schema: Schema, first: set[Any], most: int, values: int) -> str:
-    """A few of an item's short fields. Those that the shopper asked for come first."""
+def _short_columns(record: Record, schema: Schema) -> list[Column]:
+    return [c for c in schema.columns if c.name in record and c.kind not in ("text", "url")]
+
+
+def _field(column: Column, value: Any) -> str:
+    return f"{column.name.replace('_', ' ')}: {column.shown(value)}"
+
+
+def _labels_in(value: Any) -> list[str]:
+    return [
+        part
+        for part in (value if isinstance(value, list) else [value])
+        if len(part) <= LONGEST_VALUE
+    ]
+
+
+def _all_fields(record: Record, schema: Schema) -> str:
+    fields = []
+    for column in _short_columns(record, schema)[:20]:
+        value = _labels_in(record[column.name])[:6] if column.has_values else record[column.name]
+        fields += [_field(column, value)] if value != [] else []
+    return "; ".join(fields)
+
+
+def _telling_fields(record: Record, schema: Schema, asked: set[Any]) -> list[str]:
+    """Three fields to give a reason from. What the shopper asked for comes first."""
 
     def priority(column: Column) -> tuple[bool, ...]:
+        held = _labels_in(record[column.name]) if column.has_values else [column.name]
         brief = column.role in ("price", "year")
-        return column.name not in first, column.kind == "date", not brief, column.kind != "list"
+        return asked.isdisjoint(held), column.kind == "date", not brief, column.kind != "list"
 
-    columns = [c for c in schema.columns if c.name in record and c.kind not in ("text", "url")]
     fields, said = [], set()
-    for column in sorted(columns, key=priority):
+    for column in sorted(_short_columns(record, schema), key=priority):
         value = record[column.name]
         if column.has_values:
-            parts = value if isinstance(value, list) else [value]
-            parts = [part for part in parts if len(part) <= LONGEST_VALUE and part not in said]
-            value = sorted(parts, key=lambda part: part not in first)[:values]
-            said.update(value if most < len(columns) else ())
-        if value != [] and (value is not False or most >= len(columns)):
-            fields.append(f"{column.name.replace('_', ' ')}: {column.shown(value)}")
-    return "; ".join(fields[:most])
+            # A maker that the title names would be said twice.
+            titled = record["title"].lower() if column.role == "maker" else ""
+            parts = [p for p in _labels_in(value) if p not in said and p.lower() not in titled]
+            value = sorted(parts, key=lambda part: part not in asked)[:3]
+            said.update(value)
+        if value != [] and value is not False:
+            fields.append(_field(column, value))
+    return fields[:3]
 
 
 def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
@@ -137,10 +166,8 @@ def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
     brief.items |= dict(zip(letters.values(), catalog.fetch(catalog.rows_of(likes)), strict=True))
     labels = [f"[{number}]" for number in range(1, len(items) + 1)]
     for label, item in zip(labels, items, strict=True):
-        like = f"similar to {letters[item['because']]}" if item["because"] else ""
-        brief.facts.append(
-            f"{label} " + "; ".join(filter(None, [_fields(item, schema, first, 3, 3), like]))
-        )
+        like = [f"similar to {letters[item['because']]}"] if item["because"] else []
+        brief.facts.append(f"{label} {'; '.join(_telling_fields(item, schema, first) + like)}")
         brief.items[label] = item
     brief.task = f"Recommend the {schema.noun}s {_listed(labels)}, with a reason from their facts."
     brief.plain = f"I suggest {_listed([name_of(item) for item in items])}."
@@ -150,11 +177,14 @@ def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
     question = scene.state.get("question") or {"about": "", "options": []}
     about, options = question["about"].replace("_", " "), _listed(question["options"], "or")
     instruction = INSTRUCTIONS[act].format(about=about, options=options, noun=schema.noun)
-    brief.task = f"{brief.task} {instruction}".strip()
+    # Asked to put this question in English, a small model asks about the items just shown.
+    if act != "ask_example" or brief.language:
+        brief.task = f"{brief.task} {instruction}".strip()
+        brief.task_asks = bool(question["about"])
     if act == "ask_attribute":
         brief.question = f"Any preference for {about}, such as {options}?"
     elif act == "ask_example":
-        brief.question = f"Which {schema.noun} have you liked before?"
+        brief.question = f"Do you have a favourite {schema.noun} that I could go by?"
 
 
 def _answer(scene: Scene, brief: Brief) -> None:
@@ -199,7 +229,7 @@ def _about_items(scene: Scene, brief: Brief) -> None:
     asked = [term for term, role in form.terms.items() if role == "asked"] if form else []
     typed = asked if len(asked) == len(items) > 1 else [""] * len(items)
     for number, (item, name) in enumerate(zip(items, typed, strict=True), 1):
-        fields = _fields(item, schema, set(), 20, 6) or "in the catalog"
+        fields = _all_fields(item, schema) or "in the catalog"
         brief.items[f"[{number}]"] = item
         brief.facts.append(f"[{number}] {f'({name}) ' if name else ''}{fields}")
         lines.append(f"{name_of(item)}: {fields}.")

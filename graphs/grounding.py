@@ -109,10 +109,12 @@ class Grounding:
             subject, value = self._subject_at(sentence, number.start()), _value(number[0])
             given = _numbers(self._own_text(subject) if subject else LABEL.sub("", self._told))
             decade = blank[number.end() :].startswith(("s", "'s"))
-            if decade:
-                given |= {
-                    year // 10 * 10 % span for year in given if year > 1000 for span in (100, 10**4)
-                }
+            years = {year // 10 * 10 for year in given if 1800 < year < 2100}
+            # Other languages name a decade without the "s", so the shopper's own number counts.
+            if decade or (
+                value in self._stated_numbers and not blank[: number.start()].endswith("$")
+            ):
+                given |= {year % 100 for year in years} | (years if decade else set())
             if not self._brief.items or decade or _COMPARED.search(blank[: number.start()]):
                 given |= self._stated_numbers
             if value not in given:
@@ -121,7 +123,7 @@ class Grounding:
 
     def _wrong_name(self, sentence: str) -> str | None:
         plain = LABEL.sub("it", sentence)
-        capitals = [word for word in re.findall(r"[^\W\d_][\w'’]*", plain)[1:] if word[0].isupper()]
+        capitals = [word for word in re.findall(r"\w[\w'’]*", plain)[1:] if word[0].isupper()]
         opening = _SUBJECT.match(plain)
         names = [*capitals, *_QUOTED.findall(plain), *Message(plain, self._catalog).titles]
         # A famous title needs no capital, unless it is short enough to be an everyday word.

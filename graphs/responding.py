@@ -62,7 +62,7 @@ def _reply(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[str]
     said = " ".join(passed + questions if chatting else passed)
     if brief.plain and not (said and any(text in said for text in brief.needed)):
         yield brief.plain
-    if questions and (brief.question or chatting):
+    if questions and (chatting or brief.task_asks):
         yield questions[0]
     elif brief.question:
         yield brief.question
@@ -75,8 +75,7 @@ def _written(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[st
     message = "" if scene.state.get("dropped") or scene.reading.unchecked else scene.message
     stated = " ".join([message, *(condition.label for condition in scene.plan.conditions)])
     grounding = Grounding(brief, scene.catalog, stated, scene.state.get("act") == "answer")
-    form = scene.reading.form
-    prompt = brief.prompt(message, form.other_language if form else "")
+    prompt = brief.prompt(message)
     for place, sentence in enumerate(sentences(scene.parts.responder.stream(prompt, scene.usage))):
         if fault := grounding.fault(sentence):
             # The sentence itself stays out, since the trace reaches clients too.

@@ -110,7 +110,7 @@ def _user_column(table: Table, given: str | None, item: str) -> str | None:
 def _holds_times(table: Table) -> Callable[[str], bool]:
     def fits(header: str) -> bool:
         test = could_be_date if headers.DATE(header) else looks_like_date
-        return share(test, sample_of(table.columns[header])[:300]) > 0.8
+        return share(test, sample_of(table.columns[header])[:300]) > 0.7
 
     return fits
 
