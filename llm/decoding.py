@@ -18,8 +18,9 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from ..errors import ModelError
-from .hardware import best_device, cpu_multiplies_bfloat16, pack_linear_layers
+from .hardware import best_device, cpu_multiplies_integers
 from .hub import quiet_loading
+from .quantizing import quantized
 
 KEPT_PROMPTS = 4
 GUESS_LENGTH = 7
@@ -56,8 +57,8 @@ class Decoder:
                 "another with --model."
             ) from error
         self._device = self._model.device
-        if self._device.type == "cpu" and cpu_multiplies_bfloat16():
-            pack_linear_layers(self._model)
+        if self._device.type == "cpu" and cpu_multiplies_integers():
+            quantized(self._model)
         ends = self._model.generation_config.eos_token_id
         self._ends = {self._tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         self._prefixes: list[_Prefix] = []

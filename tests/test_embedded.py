@@ -5,8 +5,10 @@ import json
 import pytest
 import torch
 from rechain.graphs import build_agent
+from rechain.llm.hardware import cpu_multiplies_integers
 from rechain.llm.hub import model_folder
 from rechain.llm.models import chat_model
+from rechain.llm.quantizing import quantized
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -43,6 +45,17 @@ def test_guessing_ahead_gives_what_plain_greedy_decoding_does(model):
     written = [token for tokens in passes for token in tokens][:12]
     assert written == expected[0, len(prompt) :].tolist()[: len(written)]
     assert len(passes) < len(written)
+
+
+@pytest.mark.skipif(not cpu_multiplies_integers(), reason="This CPU runs the model in floats")
+def test_integer_layers_predict_what_the_float_ones_do():
+    text = "The lamp on the desk is brass, and the one by the door is made of paper. It costs $12."
+    tokens = AutoTokenizer.from_pretrained(model_folder(SMALL))(text, return_tensors="pt")
+    plain = AutoModelForCausalLM.from_pretrained(model_folder(SMALL), dtype=torch.float32)
+    with torch.inference_mode():
+        before = plain(**tokens).logits[0].log_softmax(-1)
+        after = quantized(plain)(**tokens).logits[0].log_softmax(-1)
+    assert 0 < (before.exp() * (before - after)).sum(-1).mean() < 0.05
 
 
 def test_two_prefixes_stay_cached_side_by_side(model):
