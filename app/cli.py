@@ -2,16 +2,25 @@
 
 import os
 import sys
-from collections.abc import Callable
-from functools import wraps
-from inspect import signature
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from ..errors import InputError, RechainError
+from .eval_cli import evaluate
+from .options import (
+    AsJson,
+    CatalogFolder,
+    EventsFile,
+    ItemsFile,
+    ModelName,
+    Reflection,
+    ShowTrace,
+    StateFile,
+    reads_files,
+)
 
 app = typer.Typer(
     help="Turn a catalog into a conversational recommender.",
@@ -21,72 +30,7 @@ app = typer.Typer(
 )
 train = typer.Typer(help="Teach the assistant.", no_args_is_help=True)
 app.add_typer(train, name="train")
-evaluate = typer.Typer(help="Measure the ranker or the assistant.", no_args_is_help=True)
 app.add_typer(evaluate, name="eval")
-
-CatalogFolder = Annotated[Path, Option("--catalog", help="A folder made by `rechain build`.")]
-ItemsFile = Annotated[
-    Path, Argument(help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx; may be .gz.")
-]
-EventsFile = Annotated[Path | None, Option(help="Who liked, bought or rated which item.")]
-AsJson = Annotated[bool, Option("--json", help="Write JSON, one object to a line.")]
-ShowTrace = Annotated[bool, Option("--trace", help="Show each turn's plan and tracker.")]
-ModelName = Annotated[
-    str | None,
-    Option(help="provider:name, such as openai:gpt-4.1-mini. Default: RECHAIN_MODEL, or embedded."),
-]
-Reflection = Annotated[
-    Literal["doubt", "always", "never"], Option(help="When the LLM critic runs.")
-]
-StateFile = Annotated[
-    Path | None,
-    Option(help="SQLite file of threads and profiles. Default: one for each catalog folder."),
-]
-
-
-def _reading(text: str) -> Any:
-    return Option(help=text, rich_help_panel="Overriding what is inferred")
-
-
-def _read_options(
-    settings: Annotated[Path | None, _reading("A settings.toml, as each build saves one.")] = None,
-    id: Annotated[str | None, _reading("The items' id column.")] = None,
-    title: Annotated[str | None, _reading("The items' title column.")] = None,
-    noun: Annotated[str | None, _reading("What one item is called, such as wine.")] = None,
-    hide: Annotated[list[str] | None, _reading("A column to keep private. Repeatable.")] = None,
-    show: Annotated[list[str] | None, _reading("A hidden or ignored column to use.")] = None,
-    url_template: Annotated[str | None, _reading("Item links: https://shop.example/{id}")] = None,
-    encoding: Annotated[str | None, _reading("Of text files, if not UTF-8.")] = None,
-    decimal: Annotated[Literal[".", ","] | None, _reading("The decimal mark.")] = None,
-    date_order: Annotated[Literal["day-first", "month-first"] | None, _reading("Of dates.")] = None,
-    sheet: Annotated[str | None, _reading("The items' sheet in a workbook.")] = None,
-    header: Annotated[str | None, _reading("Names for items without a header: a,b,c")] = None,
-    events_header: Annotated[str | None, _reading("The same for the events.")] = None,
-    event_user: Annotated[str | None, _reading("The events' user column.")] = None,
-    event_item: Annotated[str | None, _reading("The events' item column.")] = None,
-    event_time: Annotated[str | None, _reading("The events' time column.")] = None,
-    event_rating: Annotated[str | None, _reading("The events' rating column.")] = None,
-    like_from: Annotated[float | None, _reading("The lowest rating that is a like.")] = None,
-    text_model: Annotated[str | None, _reading("A sentence-transformers model.")] = None,
-    seed: Annotated[int | None, _reading("For training.")] = None,
-) -> None:
-    """Only a signature: the options of every command that reads an owner's files."""
-
-
-def _reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Offer those options, and hand them to the command as the keywords of `build_catalog`."""
-
-    @wraps(command)
-    def run(**given: Any) -> None:
-        for name in ("header", "events_header"):
-            given[name] = given[name] and [part.strip() for part in given[name].split(",")]
-        command(**given)
-
-    own = [p for p in signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
-    parameters = [*own, *signature(_read_options).parameters.values()]
-    run.__signature__ = signature(command).replace(parameters=parameters)  # pyright: ignore
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
 
 
 @app.command()
@@ -98,7 +42,7 @@ def demo(model: ModelName = None, as_json: AsJson = False, trace: ShowTrace = Fa
 
 
 @app.command()
-@_reads_files
+@reads_files
 def build(
     items: ItemsFile,
     out: Annotated[Path, Option(help="The catalog folder to write.")],
@@ -202,51 +146,6 @@ def demonstrations(
     from .training import write_demonstrations
 
     write_demonstrations(catalog, out, count, model, seed)
-
-
-@evaluate.command()
-@_reads_files
-def rank(
-    items: ItemsFile,
-    events: Annotated[Path, Option(help="Who liked, bought or rated which item.")],
-    k: Annotated[int, Option(min=1, help="The length of the list.")] = 10,
-    users: Annotated[int | None, Option(min=1, help="Test a sample. Default: all.")] = None,
-    published_split: Annotated[
-        bool, Option("--published-split", help="Do not learn from the second last like either.")
-    ] = False,
-    out: Annotated[Path | None, Option(help="Keep the catalog built without the targets.")] = None,
-    as_json: AsJson = False,
-    **options: Any,
-) -> None:
-    """Hold out each user's last like, build, and report HR and NDCG of each part and the blend."""
-    from .evaluating import show_ranking
-
-    show_ranking(
-        items,
-        events,
-        as_json,
-        cut=k,
-        users=users,
-        published_split=published_split,
-        out=out,
-        **options,
-    )
-
-
-@evaluate.command()
-def requests(
-    cases: Annotated[Path, Argument(help="Conversations and their right answers, as JSON Lines.")],
-    catalogs: Annotated[Path, Option(help="The folder that holds the cases' catalogs.")],
-    only: Annotated[str, Option(help="Play the cases whose id has this in it.")] = "",
-    log: Annotated[Path | None, Option(help="Add every turn to this file.")] = None,
-    model: ModelName = None,
-    reflection: Reflection = "doubt",
-    as_json: AsJson = False,
-) -> None:
-    """Play shoppers' requests, and check the answers."""
-    from .evaluating import show_requests
-
-    show_requests(cases, catalogs, log, as_json, only=only, model=model, reflection=reflection)
 
 
 @app.command()

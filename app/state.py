@@ -1,6 +1,5 @@
 """The SQLite file in which the command line keeps threads and profiles."""
 
-import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -9,15 +8,12 @@ from pathlib import Path
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import SqliteStore
 
-from ..catalog.folder import home
+from ..catalog.folder import own_path
 from ..errors import InputError
 
 
 def state_file(catalog: Path) -> Path:
-    """Outside the catalog, which can then be read-only, rebuilt, or shared without them."""
-    folder = catalog.expanduser().resolve()
-    digest = hashlib.sha256(bytes(folder)).hexdigest()[:12]
-    return home() / "conversations" / f"{folder.name}-{digest}.sqlite"
+    return Path(f"{own_path('conversations', catalog)}.sqlite")
 
 
 @contextmanager

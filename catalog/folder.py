@@ -4,6 +4,7 @@ A build fills a new data folder and then replaces the manifest in one step, so a
 the old catalog or the new one, whenever the build stops.
 """
 
+import hashlib
 import json
 import os
 import re
@@ -39,8 +40,15 @@ class Manifest(BaseModel):
 
 
 def home() -> Path:
-    """Where the demo catalog and the command line's conversations are kept."""
+    """Where the demo catalog, held-out catalogs and the command line's conversations are kept."""
     return Path(os.environ.get("RECHAIN_HOME") or user_data_path("rechain", appauthor=False))
+
+
+def own_path(kind: str, catalog: Path) -> Path:
+    """A place for what belongs to a catalog but not in it, so that the catalog can be read-only,
+    rebuilt, or shared without it."""
+    folder = catalog.expanduser().resolve()
+    return home() / kind / f"{folder.name}-{hashlib.sha256(bytes(folder)).hexdigest()[:12]}"
 
 
 def demo_folder() -> Path:

@@ -157,6 +157,11 @@ class ValueIndex:
         return [Value(*row) for row in self._database.tuples("SELECT * FROM stored.values")]
 
     @cached_property
+    def holders(self) -> dict[tuple[str, str], int]:
+        """How many items have each column's value."""
+        return {(value.column, value.text): value.items for value in self.all}
+
+    @cached_property
     def _meaningful(self) -> list[Value]:
         return [value for value in self.all if carries_meaning(value, self._schema)]
 

@@ -1,4 +1,4 @@
-"""Writes the table, the name index, the values and the events into a data folder."""
+"""Writes the table, the name index, the values and the events, and reads them back."""
 
 from collections import Counter
 from pathlib import Path
@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import CatalogError
-from .catalog import EVENTS, ITEMS
+from .catalog import EVENTS, ITEMS, Catalog
 from .database import DATABASE
 from .names import letters_of, spellings
 from .reading import Events, Items
 from .reading.items import Values
 from .schema import OFFERED, SOLD_OUT, Schema
+from .sql import quote_name
 from .values import Value
 
 _TYPES = {
@@ -81,6 +82,28 @@ def write_tables(data: Path, items: Items, events: Events, values: list[Value]) 
     for name, mapped in ((ITEMS, tables["items"][0]), (EVENTS, table)):
         with pa.ipc.new_file(str(data / name), mapped.schema) as writer:
             writer.write_table(mapped)
+
+
+def stored_events(catalog: Catalog) -> Events:
+    return Events(*(column.to_numpy() for column in catalog.events.columns))
+
+
+def stored_items(catalog: Catalog) -> Items:
+    """The items as `write_tables` was given them, less the codes that joined the events."""
+    schema, settings = catalog.schema, catalog.manifest.settings
+    names = ["_status", "id", "title", *schema.by_name]
+
+    def values(table: str) -> Values:
+        listed = ", ".join(map(quote_name, names))
+        rows = catalog.database.tuples(f"SELECT {listed} FROM stored.{table} ORDER BY _row, rowid")
+        return {
+            name: [tuple(cell) if isinstance(cell, list) else cell for cell in cells]
+            for name, cells in zip(names, zip(*rows, strict=True), strict=True)
+        }
+
+    variants = values("variants") if schema.has_variants else None
+    settings = settings.updated(text_model=catalog.manifest.text_model)
+    return Items(schema, values("items"), variants, {}, settings)
 
 
 def _table(schema: Schema, values: Values, row_of: dict[str, int]) -> pa.Table:

@@ -1,1 +1,1 @@
-"""Measurements of the ranker, of the tools' speed, and of whole conversations."""
+"""Measurements of the ranker, of the tools' speed, and of dialogues with simulated shoppers."""

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from ..catalog import Report, Settings
-from ..catalog.reading import Events, Source, read_events, read_items
-from ..errors import InputError
+from ..catalog.reading import Source, read_events, read_items
 from ..recommenders import Engine
 from ..recommenders.blending import few_likes
 from ..recommenders.build import Progress, silently, train_catalog
-from ..recommenders.histories import Cases, Histories, gains, place_of
+from ..recommenders.histories import Cases, gains, place_of
 from ..tools import Filter, Query, Rank, Similar, Step, run_steps
+from .held_out import hold_out
 
 Metrics = dict[str, float]
 
@@ -28,18 +28,6 @@ def metrics(places: np.ndarray, cut: int) -> Metrics:
         "ndcg": float(gains(places, cut).mean()),
         "hr_margin": 1.96 * (hit * (1 - hit) / len(places)) ** 0.5,
     }
-
-
-def hold_out(events: Events, item_count: int, count: int) -> tuple[Events, Cases]:
-    """Take the last `count` likes of each user with three, and their repeats. Test the last."""
-    users = np.unique(events.users.astype(str), return_inverse=True)[1]
-    histories = Histories.of_events(users[events.liked], events.rows[events.liked], item_count)
-    _, cases = histories.hold_out(len(users), np.random.default_rng(0))
-    enough = histories.lengths >= 3
-    tested = np.unique(users[events.liked])[enough]
-    taken = histories.rows[histories.starts[1:][enough, None] - np.arange(1, count + 1)]
-    kept = ~np.isin(users * item_count + events.rows, tested[:, None] * item_count + taken)
-    return Events(events.users[kept], events.rows[kept], events.liked[kept]), cases
 
 
 def evaluate_ranking(
@@ -64,12 +52,9 @@ def evaluate_ranking(
     chosen = (Settings.read(Path(settings)) if settings else Settings()).with_options(**options)
     progress("Reading the files")
     read = read_items(items, chosen, report)
-    rest, cases = hold_out(
+    rest, cases, _ = hold_out(
         read_events(events, read, report), len(read.values["id"]), 1 + published_split
     )
-    if not len(cases):
-        raise InputError("No user has three likes, so there is nothing to test. Give more events.")
-    report.events, report.likes = len(rest.rows), int(rest.liked.sum())
     random = np.random.default_rng(chosen.seed)
     sample = np.sort(random.permutation(len(cases))[:users])
     cases = Cases([cases.histories[case] for case in sample], cases.targets[sample])

@@ -54,8 +54,7 @@ def _filters(engine: Engine) -> list[tuple[str, str]]:
             narrow.format(f"'{category}' IN categories"),
             narrow.format(f"categories LIKE '%{category}%'"),
         ),
-        ("price < 20 AND year >= 1997",) * 2,
-        ("price < 40",) * 2,
+        *((where, where) for where in ("price < 20 AND year >= 1997", "price < 40")),
     ]
 
 

@@ -20,7 +20,7 @@ from ..planners.task.critic import Critic
 from ..recommenders import Engine
 from ..tools.langchain import catalog_tools
 from .acting import choose_act
-from .parts import Parts, Scene, checked, may_rechain
+from .parts import Parts, Scene, checked
 from .planning import execute, plan, rechain, reflect
 from .remembering import remember
 from .responding import respond
@@ -46,7 +46,7 @@ def build_graph(parts: Callable[[], Parts]) -> StateGraph[State, Context, Input,
 
 
 def _after_reflect(state: State) -> Literal["rechain", "choose_act"]:
-    return "rechain" if state.get("feedback") and may_rechain(state) else "choose_act"
+    return "rechain" if state.get("feedback") and state.get("rechains_left") else "choose_act"
 
 
 def _after_respond(state: State) -> Literal["rechain", "choose_act", "__end__"]:
@@ -70,7 +70,9 @@ def make_parts(
     critic_model: Model = None,
     policy: Policy | None = None,
     demonstrations: str | Path | None = None,
+    examples: Literal["nearest", "fixed", "none"] = "nearest",
     reflection: Reflection = "doubt",
+    rechains: int = 2,
     items: int = 5,
     llm_replies: bool = True,
 ) -> Parts:
@@ -81,17 +83,18 @@ def make_parts(
     planner, responder, critic = (
         shared if shared and not role else Speaker(chat_model(role)) for role in own
     )
-    examples = read_demonstrations() + (
-        read_demonstrations(demonstrations) if demonstrations else []
-    )
+    shown = read_demonstrations() + (read_demonstrations(demonstrations) if demonstrations else [])
+    if examples != "nearest":
+        shown = [one for one in shown if one.fixed and examples == "fixed"]
     return Parts(
         engine=engine,
         tools=catalog_tools(engine),
-        planner=Planner(engine.catalog, planner, Demonstrations(engine.catalog, examples)),
+        planner=Planner(engine.catalog, planner, Demonstrations(engine.catalog, shown)),
         critic=Critic(critic),
         responder=responder,
         policy=policy or RulePolicy(),
         defaults=defaults,
+        rechains=rechains,
     )
 
 
@@ -108,7 +111,8 @@ def build_agent(
     `model` is a chat model or its name. Left out, it is RECHAIN_MODEL or else the embedded model.
     A `checkpointer` keeps conversations, and a `store` shoppers' profiles. The options are
     `planner_model`, `responder_model`, `critic_model`, `policy`, `demonstrations` (a file that
-    adds to the shipped ones), and the defaults of `Context`: `reflection`, `items`, `llm_replies`.
+    adds to the shipped ones), `examples` (which of them a prompt gets), `rechains` (how often a
+    turn may plan again), and the defaults of `Context`: `reflection`, `items`, `llm_replies`.
     """
     parts = make_parts(catalog, model, **options)
     return build_graph(lambda: parts).compile(checkpointer, store=store, name="rechain")

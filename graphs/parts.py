@@ -23,7 +23,6 @@ from ..planners.task.wishes import Profile
 from ..recommenders import Engine
 from .state import Context, Json, State
 
-MOST_RECHAINS = 2
 _CONTEXT = TypeAdapter(Context)
 
 
@@ -36,6 +35,7 @@ class Parts:
     responder: Speaker
     policy: Policy
     defaults: Context
+    rechains: int
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,3 @@ def checked(settings: Json) -> Context:
         return _CONTEXT.validate_python(settings)
     except ValidationError as error:
         raise InputError(f"A setting is not valid: {first_problem(error)}") from error
-
-
-def may_rechain(state: State) -> bool:
-    return len(state.get("attempts", [])) < MOST_RECHAINS

@@ -57,7 +57,8 @@ def rechain(scene: Scene) -> Json:
     planner = scene.parts.planner
     reading = planner.read(_dialogue(scene), scene.wishes, scene.usage, rejected, feedback)
     attempts = [*state.get("attempts", []), attempt]
-    return _planned(scene, reading) | {"attempts": attempts, "feedback": ""}
+    left = scene.parts.rechains - len(attempts)
+    return _planned(scene, reading) | {"attempts": attempts, "rechains_left": left, "feedback": ""}
 
 
 def _dialogue(scene: Scene) -> Dialogue:

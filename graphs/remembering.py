@@ -41,6 +41,7 @@ def remember(scene: Scene) -> Json:
         "reading": Reading(request=request).model_dump(mode="json") if request else {},
         "profile": read_profile(store, user).model_dump(mode="json") if user and store else {},
         "attempts": [],
+        "rechains_left": max(scene.parts.rechains, 0),
         "feedback": "",
         "usage": dict(usage),
     }

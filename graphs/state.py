@@ -67,3 +67,4 @@ class State(Input, Turn, total=False):
     dropped: list[str]
     feedback: str
     attempts: list[Json]
+    rechains_left: int

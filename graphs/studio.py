@@ -2,15 +2,20 @@
 
 import os
 from functools import cache
+from pathlib import Path
 
 from ..catalog.folder import demo_folder
 from .agent import build_graph, make_parts
 from .parts import Parts
 
 
+def catalog_folder() -> Path:
+    return Path(os.environ.get("RECHAIN_CATALOG") or demo_folder())
+
+
 @cache
 def _parts() -> Parts:
-    return make_parts(os.environ.get("RECHAIN_CATALOG") or demo_folder())
+    return make_parts(catalog_folder())
 
 
 graph = build_graph(_parts).compile(name="rechain")

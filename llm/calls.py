@@ -61,7 +61,7 @@ class Speaker:
         text, sent = "", 0
         with self._explained():
             for chunk in self.model.stream(messages, _QUIET):
-                _count(chunk, usage)
+                count_tokens(chunk, usage)
                 text += chunk.text
                 spoken = "" if "<think>".startswith(text.strip()) else without_thinking(text)
                 yield spoken[sent:]
@@ -70,7 +70,7 @@ class Speaker:
     def _invoke(self, messages: Sequence[BaseMessage], usage: Usage, **options: Any) -> str:
         usage["llm_calls"] += 1
         answer = self.model.invoke(messages, _QUIET, stream=False, **options)
-        _count(answer, usage)
+        count_tokens(answer, usage)
         return answer.text
 
     def _constraint(self, name: str, schema: dict[str, Any]) -> dict[str, Any]:
@@ -111,7 +111,7 @@ def _parsed(text: str, shape: type[Answer]) -> Answer | None:
         return None
 
 
-def _count(message: BaseMessage, usage: Usage) -> None:
+def count_tokens(message: BaseMessage, usage: Usage) -> None:
     counts = getattr(message, "usage_metadata", None) or {}
     usage["prompt_tokens"] += counts.get("input_tokens", 0)
     usage["cached_tokens"] += counts.get("input_token_details", {}).get("cache_read") or 0

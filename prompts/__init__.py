@@ -23,9 +23,9 @@ def render(name: str, **values: object) -> str:
     return Template(read(f"{name}.txt")).substitute(values).strip()
 
 
-def with_examples(name: str, question: str) -> list[BaseMessage]:
+def with_examples(name: str, question: str, **values: object) -> list[BaseMessage]:
     """A prompt's rules, its examples as turns of a chat, and the question."""
-    turns: list[BaseMessage] = [SystemMessage(render(name))]
+    turns: list[BaseMessage] = [SystemMessage(render(name, **values))]
     for example in records(name):
         turns += [HumanMessage(example["question"]), AIMessage(example["answer"])]
     return [*turns, HumanMessage(question)]

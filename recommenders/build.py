@@ -14,7 +14,14 @@ from ..catalog.reading import Events, Items, Source, read_events, read_items
 from ..catalog.schema import REMOVED
 from ..catalog.values import carries_meaning
 from ..catalog.words import sql_name
-from ..catalog.writing import labels_of, renown, values_of, write_tables
+from ..catalog.writing import (
+    labels_of,
+    renown,
+    stored_events,
+    stored_items,
+    values_of,
+    write_tables,
+)
 from ..errors import CatalogError, InputError
 from ..llm.encoder import text_encoder
 from .content import Popularity, SharedAttributes, TextLikeness
@@ -84,12 +91,25 @@ def settings_for(folder: Path, given: Settings | str | Path | None, report: Repo
 
 
 def train_catalog(
-    folder: Path, items: Items, events: Events, report: Report, progress: Progress
+    folder: Path,
+    items: Items,
+    events: Events,
+    report: Report,
+    progress: Progress,
+    source: Path | None = None,
 ) -> Manifest:
+    report.events, report.likes = len(events.rows), int(events.liked.sum())
+
     def fit(content: dict[str, Scorer], vectors: np.ndarray, histories: Histories) -> Ranker:
         return fit_ranker(content, vectors, histories, items.settings.seed, report, progress)
 
-    return write_catalog(folder, items, events, report, progress, fit)
+    return write_catalog(folder, items, events, report, progress, fit, source=source)
+
+
+def retrain_catalog(source: Catalog, events: Events, folder: Path, progress: Progress) -> Manifest:
+    """A new catalog of the same items and settings, which learns from other events."""
+    report = source.manifest.report.model_copy(update={"notes": []})
+    return train_catalog(folder, stored_items(source), events, report, progress, source.data.parent)
 
 
 def refresh_catalog(
@@ -114,8 +134,7 @@ def refresh_catalog(
             parts["sasrec"] = sasrec.with_new_items(vectors[len(old.ids) :])
         return Ranker(parts, engine.ranker.blend)
 
-    events = Events(*(column.to_numpy() for column in old.events.columns))
-    return write_catalog(folder, read, events, report, progress, fit)
+    return write_catalog(folder, read, stored_events(old), report, progress, fit)
 
 
 def _keep_rows(items: Items, old: Catalog, report: Report) -> None:
@@ -146,8 +165,9 @@ def write_catalog(
     progress: Progress,
     fit: Fit,
     encode: Encode | None = None,
+    source: Path | None = None,
 ) -> Manifest:
-    """`encode` stands in for the text encoder."""
+    """`encode` stands in for the text encoder. `source` is a catalog to take text vectors from."""
     edited = was_edited(folder)
     with new_data_folder(folder) as data:
         progress("Indexing names and values")
@@ -157,7 +177,7 @@ def write_catalog(
         encoder = text_encoder(items.settings.text_model or text_model_for(texts))
 
         def encoded(name: str, texts: list[str]) -> np.ndarray:
-            earlier = _earlier_vectors(folder, name, encoder.name)
+            earlier = _earlier_vectors(source or folder, name, encoder.name)
             vectors = encode_texts(encode or encoder.encode, texts, progress, earlier)
             save_array(data, name, vectors)
             save_array(data, f"{name}.fingerprints", fingerprints(texts))

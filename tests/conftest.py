@@ -1,4 +1,6 @@
+import io
 import os
+import sys
 
 os.environ["LANGGRAPH_STRICT_MSGPACK"] = "true"
 os.environ["LANGSMITH_TRACING"] = "false"
@@ -6,6 +8,8 @@ for name in ("RECHAIN_MODEL", "RECHAIN_CATALOG", "OPENAI_BASE_URL", "OPENAI_API_
     os.environ.pop(name, None)
 
 import pytest  # noqa: E402
+from rechain.app.cli import main  # noqa: E402
+from rechain.evals.held_out import HeldOut  # noqa: E402
 from rechain.recommenders import Engine, build_catalog  # noqa: E402
 from samples import SHOPIFY, film_events, films  # noqa: E402
 from scripted import MockServer, Shopper  # noqa: E402
@@ -66,3 +70,27 @@ def build(tmp_path):
         return Engine.open(tmp_path / "built").catalog
 
     return built
+
+
+@pytest.fixture
+def rechain(monkeypatch, capsys):
+    def run(*arguments, lines=()):
+        monkeypatch.setattr(sys, "argv", ["rechain", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def evaluation_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("evaluations")
+
+
+@pytest.fixture
+def held_out(film_folder, evaluation_home, own_home, monkeypatch):
+    """Trained once, since every test that asks for it shares a home."""
+    monkeypatch.setenv("RECHAIN_HOME", str(evaluation_home))
+    return HeldOut.of(film_folder)

@@ -16,12 +16,16 @@ ROLES = {
     "Summarise": "summary",
     "A shopper used": "values",
     "You write test": "writer",
+    "You play a shopper": "shopper",
+    "You recommend": "alone",
+    "Serve the shopper": "react",
 }
 DEFAULTS = {
     "critic": '{"right":true}',
     "responder": "Try [1].",
     "summary": "They want films.",
     "values": '{"values":[]}',
+    "shopper": "Something else, please.",
 }
 
 

@@ -1,25 +1,11 @@
-import io
 import json
 import subprocess
 import sys
 
 import pytest
-from rechain.app.cli import main
 from scripted import MockServer, form
 
 DRAMA = [form({"drama": "want"}), "<think>hm</think>Try [1]. Or [2]."]
-
-
-@pytest.fixture
-def rechain(monkeypatch, capsys):
-    def run(*arguments, lines=()):
-        monkeypatch.setattr(sys, "argv", ["rechain", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n".join(lines).encode())))
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 def test_help_loads_nothing_heavy():

@@ -49,3 +49,16 @@ def test_studio_gets_the_graph_and_its_described_settings():
     assert all(
         field["description"] for field in graph.get_context_jsonschema()["properties"].values()
     )
+
+
+def test_studio_gets_the_simulators_and_the_evaluation(
+    held_out, film_folder, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("RECHAIN_CATALOG", str(film_folder))
+    names = json.loads((ROOT / "langgraph.json").read_text())["graphs"]
+    graphs = {name: pkgutil.resolve_name(path) for name, path in names.items()}
+    assert set(graphs["llm_shopper"].get_input_jsonschema()["properties"]) == {"case", "exchanges"}
+    said = graphs["scripted_shopper"].invoke({"case": {"id": "1", "targets": ["002"]}})
+    assert said["request"]["intent"] == "find"
+    ran = graphs["evaluation"].invoke({"out": str(tmp_path / "run"), "cases": 2})
+    assert ran["scores"]["cases"] == 2

@@ -185,7 +185,7 @@ def _likes(
             "Found no ratings, so events count as likes. --event-rating names them."
         )
         return wanted, None
-    cells = each(
+    cells: list[Cell] = each(
         lambda cell: _OUT_OF.sub("", cell) if isinstance(cell, str) else cell, table.columns[rating]
     )
     if share(written, sample_of(cells)) < 0.5:

@@ -1,7 +1,7 @@
 """Policies pick the assistant's next dialogue act."""
 
 from .acts import INSTRUCTIONS, Act, Policy, Situation, Split
-from .rules import NeverAsk, RulePolicy
+from .rules import NeverAsk, RulePolicy, named_policy
 from .splits import best_split
 
 __all__ = [
@@ -13,4 +13,5 @@ __all__ = [
     "Situation",
     "Split",
     "best_split",
+    "named_policy",
 ]

@@ -1,6 +1,7 @@
 """Policies without training. They are the baselines for trained ones."""
 
-from .acts import Act, Situation
+from ...errors import InputError
+from .acts import Act, Policy, Situation
 
 MANY_CANDIDATES = 30
 SURE = 0.5
@@ -22,3 +23,10 @@ class RulePolicy:
                 if act in situation.allowed:
                     return act
         return situation.allowed[0]
+
+
+def named_policy(name: str) -> Policy:
+    policies: dict[str, Policy] = {"rule": RulePolicy(), "recommend": NeverAsk()}
+    if name not in policies:
+        raise InputError(f"{name!r} is no policy. Use {' or '.join(policies)}.")
+    return policies[name]

@@ -6,7 +6,7 @@ from functools import cached_property
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from ... import prompts
-from ...catalog import Catalog, Column
+from ...catalog import Catalog, Column, Schema
 from ...llm.calls import Speaker, Usage
 from .demonstrations import Demonstrations, shopper_turn
 from .form import Form, form_schema
@@ -59,9 +59,7 @@ class Planner:
     @cached_property
     def _opening(self) -> list[BaseMessage]:
         schema = self.catalog.schema
-        columns = [column for column in schema.columns if column.kind not in ("url", "text")]
-        described = "\n".join(map(_described, columns[:MOST_COLUMNS])) or "titles only"
-        rules = prompts.render("planner", noun=schema.noun, columns=described)
+        rules = prompts.render("planner", noun=schema.noun, columns=described_columns(schema))
         return [SystemMessage(rules), *self.demonstrations.fixed]
 
     def _turn(self, dialogue: Dialogue, message: Message, wishes: Wishes) -> list[BaseMessage]:
@@ -80,6 +78,11 @@ def _search(wishes: Wishes) -> str:
     # A relative bound ends in its item's title, in brackets.
     labels = [condition.label.split(" (")[0][:60] for condition in wishes.conditions[-12:]]
     return "; ".join(filter(None, [*labels, wishes.description]))
+
+
+def described_columns(schema: Schema) -> str:
+    columns = [column for column in schema.columns if column.kind not in ("url", "text")]
+    return "\n".join(map(_described, columns[:MOST_COLUMNS])) or "titles only"
 
 
 def _described(column: Column) -> str:

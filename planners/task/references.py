@@ -1,6 +1,7 @@
 """Finds the items that a form names or points at."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .message import Message
@@ -8,7 +9,7 @@ from .request import Reading
 from .wishes import Wishes
 
 _PRONOUNS = frozenset({"that", "this", "it", "those", "these", "them", "that one", "this one"})
-_PLACES = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+_PLACES: Sequence[str] = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _PLACE = re.compile(rf"#(\d\d?|last)|(?:the )?({'|'.join(_PLACES)}|last)(?: one)?")
 
 

@@ -1,0 +1,154 @@
+"""The `rechain eval` commands."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from .options import AsJson, CatalogFolder, ItemsFile, ModelName, Reflection, reads_files
+
+evaluate = typer.Typer(help="Measure the ranker or the assistant.", no_args_is_help=True)
+
+AgentName = Annotated[
+    str,
+    Option(
+        help="rechain; a baseline: random, popularity, llm; an ablation: react, "
+        "fixed-demonstrations, no-demonstrations, no-reflection; or module:function."
+    ),
+]
+Count = Annotated[int, Option(min=1, help="How many dialogues to play.")]
+Seed = Annotated[int, Option(help="Decides the cases.")]
+RunFolder = Annotated[
+    Path | None, Option("--out", help="Keep the transcripts and a report here, and continue there.")
+]
+SavedRun = Annotated[Path, Argument(help="The --out of a run.")]
+Concurrency = Annotated[int, Option(min=1, help="How many dialogues run at once.")]
+ShopperModel = Annotated[str | None, Option(help="The shopper's LLM. Default: the agent's.")]
+
+
+@evaluate.command()
+def simulate(
+    catalog: CatalogFolder,
+    simulator: Annotated[Literal["scripted", "llm"], Option(help="The shopper.")] = "scripted",
+    users: Count = 100,
+    seed: Seed = 0,
+    policy: Annotated[str, Option(help="rule, or recommend, which never asks.")] = "rule",
+    agent: AgentName = "rechain",
+    model: ModelName = None,
+    simulator_model: ShopperModel = None,
+    out: RunFolder = None,
+    concurrency: Concurrency = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Let simulated shoppers look for an item that the tools never saw them like."""
+    from ..evals.dialogues import simulation_match
+    from .simulating import held_out, play
+
+    match = simulation_match(held_out(catalog), simulator, agent, model, simulator_model, policy)
+    play(match, users, seed, out, concurrency, as_json)
+
+
+@evaluate.command()
+def one_turn(
+    catalog: CatalogFolder,
+    users: Count = 30,
+    seed: Seed = 0,
+    agent: AgentName = "rechain",
+    model: ModelName = None,
+    simulator_model: ShopperModel = None,
+    out: RunFolder = None,
+    concurrency: Concurrency = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Answer one LLM-written request from the whole catalog, then rank 20 candidates."""
+    from ..evals.dialogues import one_turn_match
+    from .simulating import held_out, play
+
+    match = one_turn_match(held_out(catalog), agent, model, simulator_model)
+    play(match, users, seed, out, concurrency, as_json)
+
+
+@evaluate.command()
+def redial(
+    dialogues: Annotated[Path, Argument(help="ReDial's test dialogues, as JSON Lines.")],
+    catalog: Annotated[Path, Option(help="A catalog with ReDial's ids. Built if it is not there.")],
+    films: Annotated[Path | None, Option(help="To build from: JSON of films by id.")] = None,
+    events: Annotated[Path | None, Option(help="To build from: other ReDial dialogues.")] = None,
+    turns: Count = 60,
+    seed: Seed = 0,
+    agent: AgentName = "rechain",
+    model: ModelName = None,
+    out: RunFolder = None,
+    concurrency: Concurrency = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Predict the films that people recommended in real dialogues."""
+    from . import simulating
+
+    match = simulating.redial(catalog, films, events, dialogues, agent=agent, model=model)
+    simulating.play(match, turns, seed, out, concurrency, as_json)
+
+
+@evaluate.command()
+def score(run: SavedRun, as_json: AsJson = False) -> None:
+    """Score a saved run, finished or not, and write its report again."""
+    from .simulating import rescore
+
+    rescore(run, as_json)
+
+
+@evaluate.command()
+def compare(first: SavedRun, second: SavedRun, as_json: AsJson = False) -> None:
+    """Compare two runs case by case."""
+    from .simulating import show_comparison
+
+    show_comparison(first, second, as_json)
+
+
+@evaluate.command()
+@reads_files
+def rank(
+    items: ItemsFile,
+    events: Annotated[Path, Option(help="Who liked, bought or rated which item.")],
+    k: Annotated[int, Option(min=1, help="The length of the list.")] = 10,
+    users: Annotated[int | None, Option(min=1, help="Test a sample. Default: all.")] = None,
+    published_split: Annotated[
+        bool, Option("--published-split", help="Do not learn from the second last like either.")
+    ] = False,
+    out: Annotated[Path | None, Option(help="Keep the catalog built without the targets.")] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Hold out each user's last like, build, and report HR and NDCG of each part and the blend."""
+    from .evaluating import show_ranking
+
+    show_ranking(
+        items,
+        events,
+        as_json,
+        cut=k,
+        users=users,
+        published_split=published_split,
+        out=out,
+        **options,
+    )
+
+
+@evaluate.command()
+def requests(
+    cases: Annotated[Path, Argument(help="Conversations and their right answers, as JSON Lines.")],
+    catalogs: Annotated[Path, Option(help="The folder that holds the cases' catalogs.")],
+    only: Annotated[str, Option(help="Play the cases whose id has this in it.")] = "",
+    log: Annotated[Path | None, Option(help="Add every turn to this file.")] = None,
+    agent: AgentName = "rechain",
+    model: ModelName = None,
+    reflection: Reflection = "doubt",
+    as_json: AsJson = False,
+) -> None:
+    """Play shoppers' requests, and check the answers."""
+    from .evaluating import show_requests
+
+    show_requests(
+        cases, catalogs, log, as_json, only=only, agent=agent, model=model, reflection=reflection
+    )

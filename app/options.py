@@ -1,0 +1,73 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+CatalogFolder = Annotated[Path, Option("--catalog", help="A folder made by `rechain build`.")]
+ItemsFile = Annotated[
+    Path, Argument(help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx; may be .gz.")
+]
+EventsFile = Annotated[Path | None, Option(help="Who liked, bought or rated which item.")]
+AsJson = Annotated[bool, Option("--json", help="Write JSON, one object to a line.")]
+ShowTrace = Annotated[bool, Option("--trace", help="Show each turn's plan and tracker.")]
+ModelName = Annotated[
+    str | None,
+    Option(help="provider:name, such as openai:gpt-4.1-mini. Default: RECHAIN_MODEL, or embedded."),
+]
+Reflection = Annotated[
+    Literal["doubt", "always", "never"], Option(help="When the LLM critic runs.")
+]
+StateFile = Annotated[
+    Path | None,
+    Option(help="SQLite file of threads and profiles. Default: one for each catalog folder."),
+]
+
+
+def _reading(text: str) -> Any:
+    return Option(help=text, rich_help_panel="Overriding what is inferred")
+
+
+def _read_options(
+    settings: Annotated[Path | None, _reading("A settings.toml, as each build saves one.")] = None,
+    id: Annotated[str | None, _reading("The items' id column.")] = None,
+    title: Annotated[str | None, _reading("The items' title column.")] = None,
+    noun: Annotated[str | None, _reading("What one item is called, such as wine.")] = None,
+    hide: Annotated[list[str] | None, _reading("A column to keep private. Repeatable.")] = None,
+    show: Annotated[list[str] | None, _reading("A hidden or ignored column to use.")] = None,
+    url_template: Annotated[str | None, _reading("Item links: https://shop.example/{id}")] = None,
+    encoding: Annotated[str | None, _reading("Of text files, if not UTF-8.")] = None,
+    decimal: Annotated[Literal[".", ","] | None, _reading("The decimal mark.")] = None,
+    date_order: Annotated[Literal["day-first", "month-first"] | None, _reading("Of dates.")] = None,
+    sheet: Annotated[str | None, _reading("The items' sheet in a workbook.")] = None,
+    header: Annotated[str | None, _reading("Names for items without a header: a,b,c")] = None,
+    events_header: Annotated[str | None, _reading("The same for the events.")] = None,
+    event_user: Annotated[str | None, _reading("The events' user column.")] = None,
+    event_item: Annotated[str | None, _reading("The events' item column.")] = None,
+    event_time: Annotated[str | None, _reading("The events' time column.")] = None,
+    event_rating: Annotated[str | None, _reading("The events' rating column.")] = None,
+    like_from: Annotated[float | None, _reading("The lowest rating that is a like.")] = None,
+    text_model: Annotated[str | None, _reading("A sentence-transformers model.")] = None,
+    seed: Annotated[int | None, _reading("For training.")] = None,
+) -> None:
+    """Only a signature: the options of every command that reads an owner's files."""
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Offer those options, and hand them to the command as the keywords of `build_catalog`."""
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        for name in ("header", "events_header"):
+            given[name] = given[name] and [part.strip() for part in given[name].split(",")]
+        command(**given)
+
+    own = [p for p in signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+    parameters = [*own, *signature(_read_options).parameters.values()]
+    run.__signature__ = signature(command).replace(parameters=parameters)  # pyright: ignore
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

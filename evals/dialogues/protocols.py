@@ -1,0 +1,91 @@
+"""The three experiments, each as a match for the evaluation graph."""
+
+import os
+import random
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from ...errors import InputError
+from ...graphs.agent import Model
+from ...graphs.state import Json
+from ...planners.task.request import MOST_ITEMS
+from ...recommenders import Engine
+from ..agents import ABLATIONS, LANGUAGE_ONLY, make_agent
+from ..held_out import HeldOut
+from ..records import Case
+from ..redial import redial_cases
+from ..simulators import llm_shopper, one_turn_shopper, recorded_shopper, scripted_shopper
+from .graph import Match
+from .playing import Player
+
+REDIAL_ITEMS = 100
+
+
+def simulation_match(
+    held_out: HeldOut,
+    simulator: Literal["scripted", "llm"],
+    agent: str = "rechain",
+    model: Model = None,
+    simulator_model: Model = None,
+    policy: str = "rule",
+) -> Match:
+    catalog = held_out.engine.catalog
+    settings: Json = {"catalog": _build_of(held_out), "simulator": simulator, "agent": agent}
+    settings["policy"] = policy if agent in ABLATIONS else None
+    if simulator == "llm":
+        settings |= _models(model=model, simulator_model=simulator_model or model)
+        shopper = llm_shopper(catalog, simulator_model or model)
+        tested = make_agent(agent, held_out.engine, model, policy=policy)
+    elif agent in LANGUAGE_ONLY:
+        raise InputError(f"The agent {agent!r} reads only text. Use --simulator llm.")
+    else:
+        shopper = scripted_shopper(catalog)
+        # The embedded model loads at its first call, and none is made.
+        tested = make_agent(agent, held_out.engine, "embedded", policy=policy, llm_replies=False)
+    return Match(Player(tested, shopper, catalog), held_out.draw, "simulate", settings)
+
+
+def one_turn_match(
+    held_out: HeldOut, agent: str = "rechain", model: Model = None, simulator_model: Model = None
+) -> Match:
+    catalog = held_out.engine.catalog
+    tested = make_agent(agent, held_out.engine, model, llm_replies=False)
+    shopper = one_turn_shopper(catalog, simulator_model or model)
+    settings = {"catalog": _build_of(held_out), "agent": agent}
+    return Match(
+        Player(tested, shopper, catalog, until_hit=False),
+        partial(held_out.draw, candidates=MOST_ITEMS),
+        "one-turn",
+        settings | _models(model=model, simulator_model=simulator_model or model),
+    )
+
+
+def redial_match(
+    engine: Engine, dialogues: Path, agent: str = "rechain", model: Model = None
+) -> Match:
+    catalog, cases = engine.catalog, redial_cases(dialogues, engine.catalog)
+    if learnt := {case.user for case in cases} & set(catalog.events["user"].to_pylist()):
+        raise InputError(
+            f"The catalog learnt from {len(learnt):,} of these dialogues. Build it from others."
+        )
+
+    def draw(count: int, seed: int) -> list[Case]:
+        return random.Random(seed).sample(cases, len(cases))[:count]
+
+    tested = make_agent(agent, engine, model, items=REDIAL_ITEMS, llm_replies=False)
+    settings = {"catalog": catalog.manifest.data, "dialogues": dialogues.name, "agent": agent}
+    player = Player(tested, recorded_shopper(), catalog, until_hit=False)
+    return Match(player, draw, "redial", settings | _models(model=model))
+
+
+def _build_of(held_out: HeldOut) -> str:
+    return f"{held_out.folder.parent.name.rpartition('-')[0]} ({held_out.folder.name})"
+
+
+def _models(**roles: Any) -> Json:
+    default = os.environ.get("RECHAIN_MODEL") or "embedded"
+    return {
+        role: (model or default) if isinstance(model, str | None) else type(model).__name__
+        for role, model in roles.items()
+    }
