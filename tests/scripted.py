@@ -15,6 +15,7 @@ ROLES = {
     "You are a friendly": "responder",
     "Summarise": "summary",
     "A shopper used": "values",
+    "Translate": "translator",
     "You write test": "writer",
     "You play a shopper": "shopper",
     "You recommend": "alone",
@@ -25,6 +26,7 @@ DEFAULTS = {
     "responder": "Try [1].",
     "summary": "They want films.",
     "values": '{"values":[]}',
+    "translator": "",
     "shopper": "Something else, please.",
 }
 

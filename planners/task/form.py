@@ -61,6 +61,7 @@ def form_schema(message: Message) -> dict[str, Any]:
         "limits": {
             "type": "array",
             "items": {"type": "string"},
+            "minItems": int(message.names_a_bound),
             "maxItems": len(message.amounts) or 2,
         },
         "terms": {

@@ -5,6 +5,11 @@ from .message import Message
 from .request import Reading, Request
 from .wishes import Wishes
 
+_POINTERS = frozenset({"those", "these", "them", "ones"})
+_RESTARTS = frozenset(
+    {"forget", "scrap", "never", "nevermind", "actually", "rather", "now", "different", "all"}
+)
+
 
 def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
     request, written = reading.request, reading.request.intent
@@ -25,6 +30,8 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
             request.intent = "refine"
         elif words & {"same", "instead"} or _changes_the_maker(request, message, wishes):
             request.intent = "swap"
+        elif not words & _RESTARTS and (words & _POINTERS or _maker_columns(request, message)):
+            request.intent = "refine"
     if request.intent != written:
         reading.repairs.append(f'Read "{written}" as "{request.intent}"')
 
@@ -52,7 +59,12 @@ def _only_narrows(request: Request) -> bool:
     return bool(said) and all(c.negated or c.is_bound for c in request.conditions)
 
 
-def _changes_the_maker(request: Request, message: Message, wishes: Wishes) -> bool:
+def _maker_columns(request: Request, message: Message) -> set[str]:
+    """Those that the request is about, if it names a maker and nothing else."""
     makers = {column.name for column in message.catalog.schema.columns if column.role == "maker"}
+    return makers & request.conditions[0].columns if len(request.conditions) == 1 else set()
+
+
+def _changes_the_maker(request: Request, message: Message, wishes: Wishes) -> bool:
     stated = {name for old in wishes.conditions if not old.negated for name in old.columns}
-    return len(request.conditions) == 1 and bool(request.conditions[0].columns & makers & stated)
+    return bool(_maker_columns(request, message) & stated)

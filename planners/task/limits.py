@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ...catalog import Column, Condition, Record
 from .bounds import Limit, bound, is_literal, number_in, ordered_column, parse_limit
+from .cues import stated_direction
 from .references import References
 from .terms import any_of
 
@@ -58,10 +59,20 @@ class Limits:
                     reading.request.descending = limit.op[0] == ">"
                 reading.repairs.append(f"The shopper never gave the number {invented}")
                 return None
-        condition = column and bound(limit, column, self._records)
+        condition = column and bound(self._facing_right(limit, column), column, self._records)
         if condition is None:
             reading.unchecked.append(text)
         return condition
+
+    def _facing_right(self, limit: Limit, column: Column) -> Limit:
+        if limit.op[0] not in "<>" or limit.negated or not is_literal(limit.operands[0]):
+            return limit
+        text = self.references.message.text
+        stated = stated_direction(text, limit.operands[0], column.role == "price")
+        if stated in (None, limit.op[0]):
+            return limit
+        self.references.reading.repairs.append(f"The bound on {column.name} faced the wrong way")
+        return limit._replace(op=f"{stated}{limit.op[1:]}")
 
     def _invented(self, limit: Limit, column: Column | None) -> str | None:
         said = (self.references.message, self.references.earlier)

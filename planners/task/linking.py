@@ -8,7 +8,8 @@ import re
 from ...catalog import Condition
 from ...catalog.words import stems_of
 from .alternatives import grouped
-from .bounds import opposite, ordered_column, parse_limit
+from .bounds import is_literal, opposite, ordered_column, parse_limit
+from .cues import stated_order
 from .form import TITLE_ROLES, Form
 from .intents import settle_intent
 from .limits import Limits
@@ -16,6 +17,7 @@ from .message import Message
 from .references import References
 from .request import MOST_ITEMS, Reading, Request
 from .terms import Terms, any_of
+from .vocabulary import FILLER, VAGUE
 from .wishes import Wishes
 
 IMPLIED = 0.47
@@ -42,7 +44,9 @@ class Linker:
         wishes: Wishes,
         terms: Terms,
         examples: dict[str, str],
+        rejected: Form | None = None,
     ) -> None:
+        self.questioned = set(rejected.terms if rejected else ())
         self.examples = {word.casefold() for word in (*examples, *examples.values())}
         self.form, self.message, self.wishes, self.terms = form, message, wishes, terms
         self.catalog = message.catalog
@@ -89,6 +93,9 @@ class Linker:
             self.reading.repairs.append(f'"{term}" comes from an example')
             return True
         search = stems_of(" ".join([*(c.label for c in self.wishes.conditions), "between and"]))
+        numbers = set(re.findall(r"\d+", term))
+        if numbers and numbers <= set(search) and not self.message.numbers:
+            return self.form.terms.get(term) != "drop"
         repeated = set(stems_of(term)) <= set(search) and not self.message.spells(term)
         return repeated and self.form.terms.get(term) not in ("want", "or", "drop")
 
@@ -111,9 +118,17 @@ class Linker:
             role = "similar" if role in ("want", "need") else "seen"
         elif role == "need" and is_value:
             role = "want"
+        elif role == "want" and self._is_a_guess(term):
+            return "need"
         if role != wrong:
             self.reading.repairs.append(f'"{term}" is a {"title" if is_title else "value"}')
         return role
+
+    def _is_a_guess(self, term: str) -> bool:
+        """A purpose that the LLM inferred, or a doubtful term that it insists on, only ranks."""
+        inferred = term.startswith("for ") or term in self.questioned
+        known = any(set(stems_of(term)) <= set(stems_of(c.label)) for c in self.wishes.conditions)
+        return inferred and not known and not self._is_implied(term)
 
     def _group(self, role: str, options: list[str]) -> None:
         if role in ("want", "need", "avoid"):
@@ -138,7 +153,8 @@ class Linker:
             self._add(self._conditions(options, negated=False), role)
 
     def _conditions(self, options: list[str], negated: bool) -> list[Condition]:
-        if parse_limit(options[0]):
+        limit = parse_limit(options[0])
+        if limit and (limit.op != "between" or any(map(is_literal, limit.operands))):
             return self.limits.link(" or ".join(options))
         linked = {term: self.terms.link(term, self.references.was_said(term)) for term in options}
         for term, conditions in linked.items():
@@ -158,13 +174,16 @@ class Linker:
         return [any_of([conditions[-1] for conditions in found])]
 
     def _is_in_other_slot(self, term: str) -> bool:
-        """Whether a term only repeats a limit, the sort order or the catalog's noun."""
-        if set(stems_of(term)) <= set(stems_of(self.catalog.schema.noun)):
-            return True
-        if self.catalog.values.by_spelling(term) and not term[0].isdigit():
+        """Whether a term only repeats a limit, the count, a column's name or the noun."""
+        schema = self.catalog.schema
+        stems = set(stems_of(term)) - set(stems_of(schema.noun))
+        if stems and self.catalog.values.by_spelling(term) and not term[0].isdigit():
             return False
+        empty = FILLER | VAGUE if self.form.limits or self.form.sort else FILLER
+        if stems <= empty or any(stems == set(stems_of(name)) for name in schema.by_name):
+            return True
         own, limits = (Message(text, self.catalog) for text in (term, " ".join(self.form.limits)))
-        if self.form.count in own.numbers or (term.lower() == "free" and 0 in limits.numbers):
+        if self.form.count in own.numbers - {0} or (term.lower() == "free" and 0 in limits.numbers):
             return True
         return any(own.gives(number, is_year=1800 < number < 2100) for number in limits.numbers)
 
@@ -215,6 +234,8 @@ class Linker:
 
     def _sort(self) -> None:
         name, _, direction = self.form.sort.lower().rpartition(" ")
+        if not self.form.sort and (stated := stated_order(self.message.with_placeholders())):
+            name, direction = stated[0], "desc" if stated[1] else "asc"
         if column := ordered_column(name or direction, self.catalog.schema):
             self.request.order_by, self.request.descending = column.name, direction == "desc"
         elif self.form.sort and _SUPERLATIVE.search(self.message.text):

@@ -16,33 +16,17 @@ from ...catalog import Catalog
 from ...catalog.names import WELL_KNOWN, Mention
 from ...catalog.values import Value, carries_meaning
 from ...catalog.words import Span, singular, spans_of, stems_of, without_overlaps, words_of
+from .vocabulary import NUMBER_WORDS, OPENERS, looks_foreign
 
-_NUMBER_WORDS = {
-    word: number
-    for numbers, words in (
-        (range(13), "zero one two three four five six seven eight nine ten eleven twelve"),
-        (range(13, 20), "thirteen fourteen fifteen sixteen seventeen eighteen nineteen"),
-        (range(20, 100, 10), "twenty thirty forty fifty sixty seventy eighty ninety"),
-        ((1, 2, 2, 12, 100, 1000, 2000), "single couple pair dozen hundred thousand century"),
-    )
-    for number, word in zip(numbers, words.split(), strict=True)
-}
-_ENGLISH = frozenset(
-    """
-    i the and or but of for with from to is it that this those what which how any some something
-    you your my like want need under over than not please more have only one noun nouns thanks
-    before after now show give good great new old about without between since by on at are do have
-    looking get can would should cheap cheaper other else instead just too please best hello
-    """.split()
-)
 _CAPITAL = r"(?!I\b)[A-ZÀ-Þ][\w'’&-]*"
 _CAPITALS = re.compile(
     rf"(?<![\w'’-]){_CAPITAL}(?::? (?:(?:of|the) )*{_CAPITAL}|(?:(?<=No)\.)? \d\b(?![.,]\d))*"
 )
 _SMALL = r"(\d\d?|(?i:one|two|three|four|five|six|seven|eight|nine|ten))"
 _COUNTED = re.compile(
-    rf"(?i:\b(?:top|best|first) ){_SMALL}\b"
-    rf"|(?<![$€£¥\w.-])(?<!under )(?<!over )(?<!than )(?<!size ){_SMALL} (?:[a-z]+ )?"
+    rf"(?i:(?<!my )\b(?:top|best|first) (?!one)){_SMALL}\b"
+    rf"|(?<![$€£¥\w.-])(?<!under )(?<!over )(?<!than )(?<!size )(?<!top )(?<!first )"
+    rf"{_SMALL} (?:[a-z]+ )?"
     r"(?<!dollar )(?<!euro )(?<!with )(?<!for )(?<!in )(?:TYPE|NOUN|more|ones|other)"
 )
 _AMOUNT = (
@@ -63,6 +47,7 @@ class Term(NamedTuple):
 class Message:
     text: str
     catalog: Catalog
+    translated: bool = False
 
     @cached_property
     def _terms(self) -> dict[Span, Term]:
@@ -72,7 +57,7 @@ class Message:
             for span, found in self.catalog.values.mentions(self.text)
             if self._is_value(span, found)
         }
-        runs = [self._with_sequel(self._span(*run.span())) for run in _CAPITALS.finditer(self.text)]
+        runs = [self._with_sequel(self._name_in(run)) for run in _CAPITALS.finditer(self.text)]
         titles = [m for m in self.catalog.names.mentions(self.text) if self._is_title(m, runs)]
         found = {
             span: self._term(span, "title") for span in (self._with_sequel(m.span) for m in titles)
@@ -136,7 +121,7 @@ class Message:
             times = {"k": 1000, "万": 10_000}.get(scale, 1)
             readings = (digits.replace(",", ""), digits.replace(".", "").replace(",", "."))
             found |= {float(text) * times for text in readings if text.count(".") <= 1}
-        spelt = [_NUMBER_WORDS.get(singular(word)) for word in words_of(self.text)]
+        spelt = [NUMBER_WORDS.get(singular(word)) for word in words_of(self.text)]
         for number, following in zip(spelt, [*spelt[1:], None], strict=False):
             if number is not None:
                 found |= {number, number + (following or 0), number * (following or 1)}
@@ -146,12 +131,14 @@ class Message:
     def counts(self) -> set[int]:
         """Numbers that stand where a count does, as in "three good ones"."""
         found = (match[1] or match[2] for match in _COUNTED.finditer(self.with_placeholders()))
-        return {_NUMBER_WORDS.get(number.lower()) or int(number) for number in found} - {0}
+        return set(map(_as_number, found)) - {0}
 
     @property
     def possible_counts(self) -> set[int]:
         """Number words are known in English only, so another language may hold any small one."""
         given = {int(number) for number in self.numbers if 1 <= number <= 100 and number % 1 == 0}
+        for favourites in re.findall(rf"(?i)\bmy (?:top|favou?rite) {_SMALL}\b", self.text):
+            given.discard(_as_number(favourites))
         if not re.search(r"(?i)\b(1|single|(just|only|exactly|pick|me) one)\b", self.text):
             # As in "the first one".
             given = given - {1} | self.counts
@@ -159,8 +146,8 @@ class Message:
 
     @cached_property
     def may_be_foreign(self) -> bool:
-        words = words_of(re.sub(r"ITEM|TYPE|MAKER|\d+", " ", self.with_placeholders()))
-        return len(words) >= 3 and not _ENGLISH & set(words)
+        bare = re.sub(r"ITEM|TYPE|MAKER|\d+", " ", self.with_placeholders())
+        return not self.translated and looks_foreign(bare)
 
     @cached_property
     def amounts(self) -> list[str]:
@@ -168,6 +155,12 @@ class Message:
         price = self.catalog.schema.with_role("price")
         free = r"|(?<![-\w])[Ff]ree(?![-\w])" if price and price.low == 0 else ""
         return re.findall(_AMOUNT + free, _COUNTED.sub("", self.with_placeholders()))
+
+    @property
+    def names_a_bound(self) -> bool:
+        """Whether an amount is surely a price or a time, and so not an age or a size."""
+        sure = r"[$€£¥] ?\d|\d ?(?:[$€£¥元]|dollar|buck|euro)|\b(?:19|20)\d\d\b|\d0s\b"
+        return bool(self.amounts) and re.search(sure, self.with_placeholders()) is not None
 
     @property
     def compares(self) -> bool:
@@ -192,6 +185,14 @@ class Message:
 
     def _span(self, start: int, end: int) -> Span:
         return Span(start, end, tuple(words_of(self.text[start:end])))
+
+    def _name_in(self, run: re.Match[str]) -> Span:
+        first, _, rest = run[0].partition(" ")
+        is_opener = first.lower() in OPENERS or first.endswith("ed")
+        skips = is_opener and rest[:1].isupper() and self._opens_sentence(run.start())
+        if skips and self.catalog.names.link(run[0]) is None:
+            return self._span(run.end() - len(rest), run.end())
+        return self._span(*run.span())
 
     def _with_sequel(self, span: Span) -> Span:
         """A number after a title makes it another title, which the catalog may lack."""
@@ -239,6 +240,10 @@ class Message:
         if carries_meaning(values[0], self.catalog.schema):
             return len(typed) > 1 or (typed != "I" and typed.isupper())
         return self._has_capitals(span) or (values[0].items >= 20 and len(typed) > 2)
+
+
+def _as_number(text: str) -> int:
+    return NUMBER_WORDS.get(text.lower()) or int(text)
 
 
 def _within(inner: Span, outer: Span) -> bool:

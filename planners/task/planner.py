@@ -14,6 +14,7 @@ from .linking import Linker
 from .message import Message
 from .request import Reading
 from .terms import Terms
+from .translating import in_english
 from .wishes import Wishes
 
 MOST_COLUMNS = 24
@@ -44,7 +45,7 @@ class Planner:
         rejected: Form | None = None,
         feedback: str = "",
     ) -> Reading:
-        message = Message(dialogue.message, self.catalog)
+        message, language = in_english(Message(dialogue.message, self.catalog), self.speaker, usage)
         prompt = [*self._opening, *self._turn(dialogue, message, wishes)]
         if feedback:
             prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
@@ -53,8 +54,10 @@ class Planner:
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
         terms = Terms(self.catalog, self.speaker, usage, form.other_language)
+        form.language = language or form.language
         earlier = "\n".join(dialogue.earlier)
-        return Linker(form, message, earlier, wishes, terms, self.demonstrations.words).read()
+        examples = self.demonstrations.words
+        return Linker(form, message, earlier, wishes, terms, examples, rejected).read()
 
     @cached_property
     def _opening(self) -> list[BaseMessage]:
@@ -71,7 +74,7 @@ class Planner:
         following = bool(wishes.has_subject or wishes.in_focus or past)
         search = (_search(wishes) or "anything") if following else ""
         nearest = self.demonstrations.nearest(message.with_placeholders(), following)
-        return [*past, *nearest, shopper_turn(dialogue.message, search)]
+        return [*past, *nearest, shopper_turn(message.text, search)]
 
 
 def _search(wishes: Wishes) -> str:

@@ -1,0 +1,115 @@
+"""Where the shopper's own words settle what a form gets wrong."""
+
+import json
+
+import pytest
+from scripted import form
+
+DRAMA = form({"drama": "want"})
+
+
+def translation(english, language="Italian"):
+    return [json.dumps({"language": language, "english": english})]
+
+
+@pytest.mark.parametrize(
+    ("message", "written", "meant"),
+    [
+        ("that is above my budget, I only have 8", "price > 8", "price < 8"),
+        ("anything below $8", "price >= 8", "price <= 8"),
+        ("8 dollars or more", "price <= 8", "price >= 8"),
+        ("from 1999 onwards", "year <= 1999", "year >= 1999"),
+        ("I won't go over $8", "price <= 8", "price <= 8"),
+        ("nothing made before 1999", "year >= 1999", "year >= 1999"),
+        ("skip everything under $8", "price >= 8", "price >= 8"),
+        ("my budget starts from $8", "price >= 8", "price >= 8"),
+    ],
+)
+def test_a_bound_faces_the_way_that_was_said(shopper, message, written, meant):
+    assert shopper.says(message, form(limits=[written]))["conditions"] == [meant]
+
+
+@pytest.mark.parametrize(
+    ("message", "column", "descending"),
+    [("the priciest drama", "price", True), ("your oldest drama", "year", False)],
+)
+def test_a_superlative_sorts(shopper, message, column, descending):
+    values = [item[column] for item in shopper.says(message, DRAMA)["items"]]
+    assert values == sorted(values, reverse=descending)
+
+
+@pytest.mark.parametrize(
+    ("message", "plan"),
+    [
+        ("a drama for tonight", form({"drama": "want", "for tonight": "want"})),
+        ("a drama from any studio", form({"drama": "want", "studio": "want"})),
+        ("my top two are dramas", form({"dramas": "want"}, count=2)),
+    ],
+)
+def test_filler_asks_for_nothing(shopper, message, plan):
+    turn = shopper.says(message, plan)
+    assert (turn["conditions"], turn["relaxed"], len(turn["items"])) == (["Drama"], [], 5)
+    assert "search" not in [step["tool"] for step in turn["trace"]["tracker"]]
+
+
+def test_the_first_one_is_no_count(shopper):
+    shopper.says("a drama", DRAMA)
+    turn = shopper.says("more like the first one", form({"#1": "similar"}, "refine", count=1))
+    assert len(turn["items"]) == 5
+
+
+def test_a_description_with_between_is_no_limit(shopper):
+    text = "love between a robot and a cowboy"
+    turn = shopper.says(text, form({text: "want"}))
+    assert turn["items"] and not turn["trace"]["rechains"]
+
+
+@pytest.mark.parametrize(
+    ("message", "term", "label"),
+    [("any from Bluebird?", "Bluebird", "Bluebird"), ("the comedy ones", "comedy", "Comedy")],
+)
+def test_a_follow_up_keeps_the_subject(shopper, message, term, label):
+    shopper.says("a drama", DRAMA)
+    assert shopper.says(message, form({term: "want"}))["conditions"] == ["Drama", label]
+
+
+def test_a_copied_bound_does_not_follow_a_new_subject(shopper):
+    shopper.says("a drama before 1980", form({"drama": "want"}, limits=["year < 1980"]))
+    plan = form({"western": "want", "year less than 1980": "want"})
+    turn = shopper.says("forget that, a western", plan)
+    assert (turn["conditions"], turn["relaxed"]) == (["Western"], [])
+
+
+def test_a_guess_that_the_planner_insists_on_only_ranks(shopper):
+    plan = form({"Western": "want"})
+    turn = shopper.says("something for my grandad", plan, plan, critic=['{"right":false}'] * 3)
+    assert (turn["conditions"], turn["usage"]["llm_calls"]) == ([], 4) and turn["items"]
+
+
+def test_a_title_after_an_opening_verb_is_seen_by_the_checks(shopper):
+    turn = shopper.says("Watched Amber Letter, now a drama", DRAMA)
+    assert turn["trace"]["doubts"] == ['Is it right to leave out "Amber Letter"?']
+
+
+def test_another_language_is_planned_from_its_translation(shopper):
+    turn = shopper.says(
+        "Vorrei una commedia degli anni ottanta",
+        form({"comedy": "want"}, limits=["year between 1980 and 1989"]),
+        translator=translation("I would like a comedy from the 80s"),
+    )
+    assert turn["conditions"] == ["Comedy", "year 1980 to 1989"] and not turn["trace"]["doubts"]
+    assert shopper.model.prompts("planner")[0].endswith("a comedy from the 80s")
+    assert "Write in Italian" in shopper.model.prompts("responder")[0]
+
+
+@pytest.mark.parametrize("lossy", ["Something like Amber Letter", "Something under 9 euros"])
+def test_a_translation_that_loses_a_number_or_title_is_not_used(shopper, lossy):
+    message = "Qualcosa come Amber Letter sotto 9 euro"
+    plan = form({"Amber Letter": "similar"}, limits=["price < 9"])
+    shopper.says(message, plan, translator=translation(lossy))
+    assert shopper.model.prompts("planner")[0].endswith(message)
+
+
+def test_english_is_not_translated(shopper):
+    shopper.says("a drama with a café in it, please", DRAMA)
+    assert not shopper.model.prompts("translator")
