@@ -81,7 +81,7 @@ def test_a_copied_bound_does_not_follow_a_new_subject(shopper):
 
 
 def test_a_guess_that_the_planner_insists_on_only_ranks(shopper):
-    plan = form({"Western": "want"})
+    plan = form({"Northlight": "want"})
     turn = shopper.says("something for my grandad", plan, plan, critic=['{"right":false}'] * 3)
     assert (turn["conditions"], turn["usage"]["llm_calls"]) == ([], 4) and turn["items"]
 
