@@ -15,6 +15,10 @@ _TRAILING_ARTICLE = re.compile(rf"^([^(]+?), ({_ARTICLES})(?=$|:| \()", re.IGNOR
 _LEADING_ARTICLES = frozenset(_ARTICLES.split("|")) - {"die", "l'"}
 _YEAR = re.compile(r"(?<=\S)\s*[(\[（]((?:18|19|20)\d\d)(?:[-–]\d{0,4})?[)\]）]\s*$")
 _BARE_YEAR = re.compile(r"(?<=\S),?\s+(?:from |of )?((?:18|19|20)\d\d)$")
+# People leave out an author before a title, and an edition after it.
+_TRIMMINGS = re.compile(
+    r"^[A-Z]\w+ [A-Z]\w+['’]s (?=\S+ \S)|(?<=\S) (?:(?:Game of the Year|\w+) Edition|Remastered)$"
+)
 _NUMERALS = {
     word: str(number)
     for words in (
@@ -68,6 +72,7 @@ def spellings(title: str, other_titles: Iterable[str], known: int) -> Iterator[S
     pieces = re.split(r"\s*[:：]\s*|\s[-–—]\s", main)
     names = [(name, 0) for name in (main, bare, *bracketed, *other_titles)]
     names += [(piece, 1) for piece in pieces if len(pieces) > 1]
+    names += [(short, 1) for piece in (main, *pieces) if (short := _TRIMMINGS.sub("", piece))]
     seen = {""}
     for name, rank in names:
         words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", name)))

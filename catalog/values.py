@@ -20,6 +20,7 @@ from .words import Span, singular, spans_of, stems_of, without_overlaps
 STRAY_SHARE = 0.02
 CROWD = 5
 LEAD = 0.1
+ORDINARY = 5
 
 
 class Value(NamedTuple):
@@ -61,8 +62,9 @@ class ValueIndex:
         for reading in (stems, bare):
             if found := self._exact(reading) or self._beside_column(reading):
                 return self._with_longer_names(found)
-        key = "".join(bare)
-        return self._starting_with(bare) or self._abbreviated(key) or self._misspelt(key)
+        if (found := self._starting_with(bare)) and not self._is_ordinary(phrase, bare, found):
+            return found
+        return self._abbreviated("".join(bare)) or self._misspelt("".join(bare))
 
     def by_part(self, phrase: str) -> list[Value]:
         """The values that hold the phrase as whole words."""
@@ -127,6 +129,15 @@ class ValueIndex:
         found = [value for value, words in self._spelt if words.startswith(start)]
         return [] if any(carries_meaning(value, self._schema) for value in found) else found
 
+    def _is_ordinary(self, phrase: str, stems: list[str], makers: list[Value]) -> bool:
+        """A word that starts a maker's name may be far more common as a word, as "soap" is."""
+        items = sum(maker.items for maker in makers)
+        ((titled,),) = self._database.tuples(
+            "SELECT count(*) FROM stored.items WHERE contains(' ' || lower(title), ?)",
+            [f" {' '.join(stems)}"],
+        )
+        return titled > ORDINARY * items or (phrase.islower() and items < self._many)
+
     def _with_longer_names(self, found: list[Value]) -> list[Value]:
         """Acme is also Acme Labs, and a red variant also a dark red one. Large is not X-Large."""
         columns = [self._schema.by_name[value.column] for value in found]
@@ -144,12 +155,17 @@ class ValueIndex:
     def _misspelt(self, key: str) -> list[Value]:
         near = process.extract(key, self._by_key.keys(), scorer=OSA.distance, score_cutoff=1)
         found = [self._by_key[other] for other, _, _ in near if is_typo(key, other)]
-        # Thousands of obscure makers lie one letter from ordinary words.
-        many = min(len(self.all) / 500, 10)
         found = [
-            own for own in found if carries_meaning(own[0], self._schema) or own[0].items >= many
+            own
+            for own in found
+            if carries_meaning(own[0], self._schema) or own[0].items >= self._many
         ]
         return _without_strays(max(found, key=lambda values: values[0].items, default=[]))
+
+    @property
+    def _many(self) -> float:
+        """Among thousands of makers, obscure ones lie close to any ordinary word."""
+        return min(len(self.all) / 500, 10)
 
     @cached_property
     def all(self) -> list[Value]:

@@ -39,3 +39,16 @@ def test_every_swap_of_two_letters_links_back(engine):
     for place in range(len(name) - 1):
         typo = name[:place] + name[place + 1] + name[place] + name[place + 2 :]
         assert engine.catalog.names.link(typo) == engine.catalog.row_of["179"]
+
+
+def test_a_title_is_known_without_its_author_or_edition(build):
+    titles = ["Ada Quill's River Barons II", "Frostfall V: Northreach Gold Edition", "Tin Sky"]
+    catalog = build("id,title\n" + "".join(f"{n},{title}\n" for n, title in enumerate(titles)))
+    assert [catalog.names.link(name) for name in ("River Barons 2", "Northreach")] == [0, 1]
+
+
+def test_an_ordinary_word_is_not_the_maker_that_starts_with_it(build):
+    rows = [f"{n},Olive soap bar {n},{'Halvor Labs' if n else 'Soap Works'}\n" for n in range(12)]
+    values = build("id,title,brand\n" + "".join(rows)).values
+    assert not values.by_spelling("soap")
+    assert [value.text for value in values.by_spelling("halvor")] == ["Halvor Labs"]

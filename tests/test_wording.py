@@ -9,7 +9,7 @@ DRAMA = form({"drama": "want"})
 
 
 def translation(english, language="Italian"):
-    return [json.dumps({"language": language, "english": english})]
+    return [json.dumps({"written_in": language, "english": english})]
 
 
 @pytest.mark.parametrize(
@@ -113,3 +113,23 @@ def test_a_translation_that_loses_a_number_or_title_is_not_used(shopper, lossy):
 def test_english_is_not_translated(shopper):
     shopper.says("a drama with a café in it, please", DRAMA)
     assert not shopper.model.prompts("translator")
+
+
+def test_a_plain_request_avoids_nothing(shopper):
+    plan = form({"drama": "want", "bluebird": "avoid"})
+    assert shopper.says("a drama by bluebird", plan)["conditions"] == ["Drama", "Bluebird"]
+    turn = shopper.says("a drama, bluebird puts me off", plan, thread="2")
+    assert turn["conditions"] == ["Drama", "not Bluebird"]
+
+
+def test_a_complaint_is_a_need_and_no_unknown_title(shopper):
+    turn = shopper.says("my evenings are dreary", form({"dreary evenings": "disliked"}))
+    assert "search" in [step["tool"] for step in turn["trace"]["tracker"]] and not turn["unknown"]
+    plan = form({"zanzibar nights": "disliked"})
+    assert shopper.says("i hated zanzibar nights", plan)["unknown"] == ["zanzibar nights"]
+
+
+def test_starting_over_drops_the_old_bounds(shopper):
+    shopper.says("a drama before 1980", form({"drama": "want"}, limits=["year < 1980"]))
+    turn = shopper.says("scrap that, a western", form({"western": "want"}, "swap"))
+    assert turn["conditions"] == ["Western"]

@@ -1,7 +1,11 @@
-"""English words that settle a bound's direction or an order, whatever the LLM made of them."""
+"""English words that settle a direction, an order or a change of subject."""
 
 import re
 from typing import Literal
+
+from ...catalog.words import stems_of
+from .message import Message
+from .vocabulary import FILLER, NEUTRAL
 
 Direction = Literal["<", ">"]
 
@@ -20,6 +24,13 @@ _TURNING = re.compile(
     r"|remove|out|too|hate|dislike|cannot|cant|dont|wont|unless|but)\b|n['’]t\b"
 )
 _BUDGET = re.compile(r"(?i)\b(budget|afford|my limit|i(?:['’]ve| have| only have)( only)? got)\b")
+_DISLIKE = re.compile(
+    r"(?i)\b(hat|dislik|loath|detest|bor|disappoint|awful|terribl|bad|worst|overrat|suck|meh)"
+)
+_RESTART = re.compile(
+    r"(?i)\b((forget|scrap|scratch) (about )?(it|that|this|those|them|all|everything)\W*[,.!-]"
+    r"|never ?mind[,.!]|start (over|again)|change of plans?|(completely|totally) different)"
+)
 _ORDERS = {
     r"cheapest|least expensive|most affordable|lowest[- ]priced?": ("price", False),
     r"priciest|most expensive|highest[- ]priced?": ("price", True),
@@ -56,3 +67,19 @@ def stated_order(text: str) -> tuple[str, bool] | None:
     found = [order for words, order in _ORDERS.items() if re.search(rf"(?i)\b({words})\b", text)]
     denied = re.search(r"(?i)(\bnot|n['’]t)\b[^,.]*\b(\w+est|most|least)\b", text)
     return found[0] if len(found) == 1 and not denied else None
+
+
+def turns_down(text: str) -> bool:
+    return bool(_TURNING.search(text) or _DISLIKE.search(text))
+
+
+def starts_over(text: str) -> bool:
+    return _RESTART.search(text) is not None
+
+
+def is_plainly_wanted(term: str, message: Message) -> bool:
+    """Whether a message holds the term, and no word that could turn anything down."""
+    harmless = NEUTRAL | FILLER | {"type", "maker", "noun"}
+    words = {word for word in stems_of(message.with_placeholders()) if not word[0].isdigit()}
+    denies = turns_down(message.text) or "free" in stems_of(message.text)
+    return not denies and message.spells(term) and words - set(stems_of(term)) <= harmless

@@ -1,6 +1,7 @@
 """Puts a request's intent right where the rest of the request contradicts it."""
 
 from ...catalog.words import words_of
+from .cues import starts_over
 from .message import Message
 from .request import Reading, Request
 from .wishes import Wishes
@@ -24,8 +25,12 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
             reading.unchecked.append(request.description)
     elif request.intent != "chat" and request.items:
         request.liked, request.items = [*request.liked, *request.items], []
+    wants = any(not (c.negated or c.is_bound) for c in request.conditions)
+    restarts = wants and starts_over(message.text) and not _maker_columns(request, message)
+    if restarts and request.intent in ("refine", "swap"):
+        request.intent = "find"
     new_subject = request.liked or request.description or request.drop or reading.unknown
-    if request.intent == "find" and wishes.has_subject and not new_subject:
+    if request.intent == "find" and wishes.has_subject and not (new_subject or restarts):
         if _only_narrows(request):
             request.intent = "refine"
         elif words & {"same", "instead"} or _changes_the_maker(request, message, wishes):

@@ -7,23 +7,21 @@ import re
 
 from ...catalog import Condition
 from ...catalog.words import stems_of
-from .alternatives import grouped
 from .bounds import is_literal, opposite, ordered_column, parse_limit
 from .cues import stated_order
-from .form import TITLE_ROLES, Form
+from .form import Form
 from .intents import settle_intent
 from .limits import Limits
 from .message import Message
 from .references import References
 from .request import MOST_ITEMS, Reading, Request
+from .roles import COMPARISONS, Roles
 from .terms import Terms, any_of
 from .vocabulary import FILLER, VAGUE
 from .wishes import Wishes
 
-IMPLIED = 0.47
-_COMPARISONS = {"older": "year <", "newer": "year >", "cheaper": "price <", "pricier": "price >"}
 _SUPERLATIVE = re.compile(r"(?i)\b(?!best|great|sugg|inter)\w{3,}est\b|\b(most|least) (?!popular)")
-_NEGATION = re.compile(r"(?i)(not|no|non|without)[ -](an? )?")
+_PURPOSE = re.compile(r"(for|after|to|while|when|during) ")
 _SLOTS = {
     "similar": "liked",
     "liked": "liked",
@@ -46,25 +44,17 @@ class Linker:
         examples: dict[str, str],
         rejected: Form | None = None,
     ) -> None:
-        self.questioned = set(rejected.terms if rejected else ())
-        self.examples = {word.casefold() for word in (*examples, *examples.values())}
         self.form, self.message, self.wishes, self.terms = form, message, wishes, terms
         self.catalog = message.catalog
         self.request = Request(intent=form.do, sql=form.sql)
         self.reading = Reading(request=self.request, form=form)
         self.references = References(message, Message(earlier, self.catalog), wishes, self.reading)
         self.limits = Limits(self.references)
+        self.roles = Roles(form, self.references, examples, rejected)
 
     def read(self) -> Reading:
-        for role, options in grouped(self._roles(), self.message):
-            negation = _NEGATION.match(options[0])
-            if (
-                negation
-                and role in ("want", "avoid", "need")
-                and not self.catalog.values.by_spelling(options[0])
-            ):
-                role, options = "avoid", [options[0][negation.end() :], *options[1:]]
-            self._group(self._checked_role(role, options[0]), options)
+        for role, options in self.roles.groups():
+            self._group(role, options)
         for text in self.form.limits:
             self._limit(text)
         self._sort()
@@ -73,62 +63,6 @@ class Linker:
         settle_intent(self.reading, self.message, self.wishes)
         self._ignored_terms()
         return self.reading
-
-    def _roles(self) -> dict[str, str]:
-        """The form's terms. A comparison written as a term becomes the role of its title."""
-        roles: dict[str, str] = dict(self.form.terms)
-        titles = [key for key, term in self.message.keys.items() if term.kind == "title"]
-        for term in self.form.terms:
-            word = next(iter(stems_of(term)), "")
-            if word in _COMPARISONS and term not in titles and not self.form.limits:
-                del roles[term]
-                if titles or self.wishes.in_focus:
-                    roles[titles[-1] if titles else "that"] = word
-                self.reading.repairs.append(f'"{term}" is a comparison')
-        return {t: role for t, role in roles.items() if stems_of(t) and not self._is_copied(t)}
-
-    def _is_copied(self, term: str) -> bool:
-        """Whether a term comes from elsewhere in the prompt: an example, or the current search."""
-        if term.casefold() in self.examples and not self._is_implied(term):
-            self.reading.repairs.append(f'"{term}" comes from an example')
-            return True
-        search = stems_of(" ".join([*(c.label for c in self.wishes.conditions), "between and"]))
-        numbers = set(re.findall(r"\d+", term))
-        if numbers and numbers <= set(search) and not self.message.numbers:
-            return self.form.terms.get(term) != "drop"
-        repeated = set(stems_of(term)) <= set(search) and not self.message.spells(term)
-        return repeated and self.form.terms.get(term) not in ("want", "or", "drop")
-
-    def _is_implied(self, term: str) -> bool:
-        """Whether it was said, or is close to words that no other term accounts for."""
-        rest = self.message.text
-        for other in (other for other in self.form.terms if other != term):
-            rest = re.sub(re.escape(other), " ", rest, flags=re.IGNORECASE)
-        said = self.references.was_said(term)
-        return said or Message(re.sub(r"\d", "", rest), self.catalog).closeness(term) >= IMPLIED
-
-    def _checked_role(self, role: str, term: str) -> str:
-        """A value cannot be liked as a title is, nor a title be wanted as a value is."""
-        references, wrong = self.references, role
-        is_title = term in self.message.titles or references.points(term)
-        is_value = not is_title and bool(self.catalog.values.by_spelling(term))
-        if role in TITLE_ROLES and is_value and (term.islower() or not references.linked(term)):
-            role = {"disliked": "avoid", "seen": "avoid"}.get(role, "want")
-        elif role in ("want", "need", "avoid", "never") and is_title:
-            role = "similar" if role in ("want", "need") else "seen"
-        elif role == "need" and is_value:
-            role = "want"
-        elif role == "want" and self._is_a_guess(term):
-            return "need"
-        if role != wrong:
-            self.reading.repairs.append(f'"{term}" is a {"title" if is_title else "value"}')
-        return role
-
-    def _is_a_guess(self, term: str) -> bool:
-        """A purpose that the LLM inferred, or a doubtful term that it insists on, only ranks."""
-        inferred = term.startswith("for ") or term in self.questioned
-        known = any(set(stems_of(term)) <= set(stems_of(c.label)) for c in self.wishes.conditions)
-        return inferred and not known and not self._is_implied(term)
 
     def _group(self, role: str, options: list[str]) -> None:
         if role in ("want", "need", "avoid"):
@@ -139,9 +73,9 @@ class Linker:
             own = getattr(self.request, _SLOTS[role])
             for name in options:
                 own += [item for item in self.references.ids(name) if item not in own]
-        elif role in _COMPARISONS:
+        elif role in COMPARISONS:
             for name in options:
-                self._add(self.limits.relative(_COMPARISONS[role], name), "want")
+                self._add(self.limits.relative(COMPARISONS[role], name), "want")
         elif role == "need":
             self._describe(" or ".join(options))
         elif role == "drop":
@@ -159,14 +93,14 @@ class Linker:
         linked = {term: self.terms.link(term, self.references.was_said(term)) for term in options}
         for term, conditions in linked.items():
             known = all(condition in self.wishes.conditions for condition in conditions)
-            if not known and not self._is_implied(term):
+            if not known and not self.roles.is_implied(term):
                 self.reading.doubts.append(f'Is "{term}" what the message means?')
         found = [conditions for conditions in linked.values() if conditions]
         if not found:
             term = " or ".join(options)
             if not negated:
                 self._describe(term)
-            if self.references.was_said(options[0]):
+            if self.references.was_said(options[0]) and (negated or not _PURPOSE.match(term)):
                 self.reading.unchecked.append(f"not {term}" if negated else term)
         if len(found) < 2:
             return found[0] if found else []
@@ -208,7 +142,7 @@ class Linker:
             role = "avoid" if re.search(r"!=|<>|\bnot\b", text) else "want"
             written = set(stems_of(" ".join(self.form.terms)))
             for value in dict.fromkeys(text[span.start : span.end] for span, _ in found):
-                if not set(stems_of(value)) <= written and not self._is_copied(value):
+                if not set(stems_of(value)) <= written and not self.roles.is_copied(value):
                     self._group(role, [value])
             return
         if limit and limit.op == "=":
@@ -253,7 +187,7 @@ class Linker:
     def _compared_kind(self) -> None:
         """Alone, "cheaper than X" asks for another of X's kind."""
         request = self.request
-        compared = [name for name, role in self.form.terms.items() if role in _COMPARISONS]
+        compared = [name for name, role in self.form.terms.items() if role in COMPARISONS]
         if compared and all(c.is_bound for c in request.conditions) and not self.wishes.has_subject:
             request.liked = request.liked or self.references.ids(compared[0])
 

@@ -224,6 +224,7 @@ class Message:
         span, typed = mention.span, self._typed(mention.span)
         # "A thriller" and "the 300" are more often a kind and an amount than titles.
         ordinary = re.fullmatch(r"an? \w+|the \d+", " ".join(span.words))
+        ordinary = ordinary or (typed.islower() and self._is_noun(span.words[-1]))
         famous = mention.known >= WELL_KNOWN and not ordinary
         if famous and len(span.words) > 1:
             return True
@@ -233,9 +234,12 @@ class Message:
         long = len(typed) > 5 and typed[0].isupper()
         return (famous and long) or (not typed[0].islower() and self._has_capitals(span))
 
+    def _is_noun(self, word: str) -> bool:
+        return singular(word.lower()) == singular(self.catalog.schema.noun)
+
     def _is_value(self, span: Span, values: list[Value]) -> bool:
         typed = self._typed(span)
-        if typed.isdigit() or singular(typed.lower()) == singular(self.catalog.schema.noun):
+        if typed.isdigit() or self._is_noun(typed):
             return False
         if carries_meaning(values[0], self.catalog.schema):
             return len(typed) > 1 or (typed != "I" and typed.isupper())

@@ -11,7 +11,7 @@ from .message import Message
 class Translation(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    language: str = Field(max_length=20)
+    written_in: str = Field(max_length=20)
     english: str = Field(min_length=1)
 
 
@@ -20,10 +20,10 @@ def in_english(message: Message, speaker: Speaker, usage: Usage) -> tuple[Messag
     if not message.may_be_foreign or message.catalog.encoder.name != ENGLISH_MODEL:
         return message, ""
     found = speaker.structured(prompts.with_examples("translate", message.text), Translation, usage)
-    if found is None or found.language.lower() in ("english", "en"):
+    if found is None or found.written_in.lower() in ("english", "en"):
         return message, ""
     translated = Message(found.english, message.catalog, translated=True)
-    return (translated, found.language) if _is_faithful(translated, message) else (message, "")
+    return (translated, found.written_in) if _is_faithful(translated, message) else (message, "")
 
 
 def _is_faithful(translated: Message, message: Message) -> bool:

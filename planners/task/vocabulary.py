@@ -33,7 +33,8 @@ OPENERS = frozenset(
     """
     seen saw read bought got love like hate enjoy try show find suggest recommend compare is was
     are does did do has have any both just only no not if and but or after before since from by
-    about more something anything maybe also except besides between
+    about more something anything maybe also except besides between which what some good best
+    cheap need want
     """.split()
 )
 # A term of these alone asks for nothing that an item could have.
@@ -41,8 +42,16 @@ FILLER = frozenset(
     stems_of(
         """
         a an the some any something anything one thing stuff for to of me my please later now today
-        tonight next good great nice decent best top popular recommendation suggestion pick option
-        watch play buy
+        tonight next good great nice decent best popular recommendation suggestion
+        """
+    )
+)
+# A message of these and catalog values avoids nothing.
+NEUTRAL = frozenset(
+    stems_of(
+        """
+        i id im am is are there do you have got want need like would looking show find give get
+        suggest recommend by from with in and or made under below over dollars
         """
     )
 )
