@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from scripted import form
+from scripted import Shopper, form, ids
 
 DRAMA = form({"drama": "want"})
 
@@ -133,3 +133,46 @@ def test_starting_over_drops_the_old_bounds(shopper):
     shopper.says("a drama before 1980", form({"drama": "want"}, limits=["year < 1980"]))
     turn = shopper.says("scrap that, a western", form({"western": "want"}, "swap"))
     assert turn["conditions"] == ["Western"]
+
+
+def test_a_problem_is_not_a_word_to_avoid(shop):
+    turn = Shopper(shop).says("my collar gets wet", form({"wet collar": "avoid"}))
+    assert (turn["conditions"], ids(turn)[0]) == ([], "polo")
+    turn = Shopper(shop).says("I am allergic to a collar", form({"collar": "avoid"}))
+    assert turn["items"] and "polo" not in ids(turn)
+
+
+def test_a_purpose_never_costs_the_thing_itself(shop):
+    turn = Shopper(shop).says("mugs for a collar", form({"mugs": "want", "collar": "want"}))
+    assert (turn["conditions"], turn["relaxed"], ids(turn)) == (["Mugs"], [], ["mug"])
+
+
+def test_something_else_never_repeats_whatever_the_intent(shopper):
+    first = shopper.says("a drama", DRAMA)
+    turn = shopper.says("something else", form({"Drama": "avoid"}, "swap"))
+    assert turn["conditions"] == ["Drama"] and not set(ids(first)) & set(ids(turn))
+
+
+def test_two_titles_around_a_colon_are_two(shopper):
+    turn = shopper.says("I liked Amber Letter: Quiet Meadow next?", form({"Amber Letter": "liked"}))
+    assert turn["trace"]["doubts"] == ['Is it right to leave out "Quiet Meadow"?']
+
+
+def test_a_word_of_the_question_is_no_title(shopper):
+    plan = form({"Amber Letter": "asked", "made": "asked"}, "facts")
+    turn = shopper.says("who made Amber Letter?", plan)
+    assert (ids(turn), turn["unknown"]) == (["102"], [])
+
+
+def test_a_bound_that_cannot_be_tested_is_reported_though_it_holds_a_value(shopper):
+    plan = form({"drama": "want"}, limits=["length < a western"])
+    assert shopper.says("a drama shorter than a western", plan)["relaxed"] == ["length < a western"]
+
+
+def test_how_many_is_a_count(shopper):
+    turn = shopper.says("How many are musicals?", form({"musicals": "want"}))
+    assert turn["act"] == "answer" and turn["reply"].endswith(": 1.")
+
+
+def test_a_number_about_the_shopper_is_no_doubt(shopper):
+    assert not shopper.says("I worked 12 hours, find a drama", DRAMA)["trace"]["doubts"]

@@ -65,7 +65,9 @@ def ordered_column(name: str, schema: Schema) -> Column | None:
         return schema.with_role("price")
     if stems & {"year", "date", "released"}:
         return schema.timeline
-    partly = [column for column in ordered if stems & set(stems_of(column.name))]
+    partly = [column for column in ordered if stems & set(stems_of(column.name))] or [
+        column for column in ordered if stems and stems <= set(stems_of(column.description))
+    ]
     return partly[0] if len(partly) == 1 else None
 
 

@@ -25,7 +25,8 @@ _TURNING = re.compile(
 )
 _BUDGET = re.compile(r"(?i)\b(budget|afford|my limit|i(?:['’]ve| have| only have)( only)? got)\b")
 _DISLIKE = re.compile(
-    r"(?i)\b(hat|dislik|loath|detest|bor|disappoint|awful|terribl|bad|worst|overrat|suck|meh)"
+    r"(?i)\b(hat|dislik|loath|detest|bor|disappoint|awful|terribl|bad|worst|overrat|suck|meh"
+    r"|allerg|free\b|off\b|sick of|tired of|other than|apart from|away from|minus)"
 )
 _RESTART = re.compile(
     r"(?i)\b((forget|scrap|scratch) (about )?(it|that|this|those|them|all|everything)\W*[,.!-]"
@@ -81,5 +82,15 @@ def is_plainly_wanted(term: str, message: Message) -> bool:
     """Whether a message holds the term, and no word that could turn anything down."""
     harmless = NEUTRAL | FILLER | {"type", "maker", "noun"}
     words = {word for word in stems_of(message.with_placeholders()) if not word[0].isdigit()}
-    denies = turns_down(message.text) or "free" in stems_of(message.text)
+    denies = turns_down(message.text)
     return not denies and message.spells(term) and words - set(stems_of(term)) <= harmless
+
+
+def tells_a_story(amount: str, message: Message) -> bool:
+    """Whether a number is about the shopper, as in "200 hours" or "my 9 year old"."""
+    about = re.search(rf"{re.escape(amount)}[ -](hour|year|time|day|week|month)", message.text)
+    return bool(about) and stated_direction(message.text, amount, is_price=False) is None
+
+
+def asks_how_many(text: str) -> bool:
+    return re.search(r"(?i)(^|[.,!?] |and )how many\b", text) is not None

@@ -1,12 +1,13 @@
 """Puts a request's intent right where the rest of the request contradicts it."""
 
 from ...catalog.words import words_of
-from .cues import starts_over
+from .cues import asks_how_many, starts_over
 from .message import Message
 from .request import Reading, Request
 from .wishes import Wishes
 
 _POINTERS = frozenset({"those", "these", "them", "ones"})
+_OTHERS = frozenset({"else", "other", "others", "another", "different", "more"})
 _RESTARTS = frozenset(
     {"forget", "scrap", "never", "nevermind", "actually", "rather", "now", "different", "all"}
 )
@@ -15,6 +16,8 @@ _RESTARTS = frozenset(
 def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
     request, written = reading.request, reading.request.intent
     words = set(words_of(message.text))
+    if request.intent in ("find", "refine", "swap") and asks_how_many(message.text):
+        request.intent = "count" if request.conditions else request.intent
     if request.intent in ("facts", "choose"):
         _find_its_items(reading, wishes)
     elif request.intent == "chat" and any(not c.lasting for c in request.conditions):
@@ -31,12 +34,15 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
         request.intent = "find"
     new_subject = request.liked or request.description or request.drop or reading.unknown
     if request.intent == "find" and wishes.has_subject and not (new_subject or restarts):
-        if _only_narrows(request):
+        if _only_narrows(request, message, wishes):
             request.intent = "refine"
         elif words & {"same", "instead"} or _changes_the_maker(request, message, wishes):
             request.intent = "swap"
         elif not words & _RESTARTS and (words & _POINTERS or _maker_columns(request, message)):
             request.intent = "refine"
+    asks_for_others = wishes.shown and words & _OTHERS and _adds_nothing(reading, wishes)
+    if asks_for_others and request.intent in ("find", "refine", "swap"):
+        request.intent = "more"
     if request.intent != written:
         reading.repairs.append(f'Read "{written}" as "{request.intent}"')
 
@@ -58,10 +64,19 @@ def _find_its_items(reading: Reading, wishes: Wishes) -> None:
         reading.faults.append(f'"{request.intent}" needs a title that is "asked".')
 
 
-def _only_narrows(request: Request) -> bool:
-    """An exclusion, a bound or an order alone names no new subject."""
+def _adds_nothing(reading: Reading, wishes: Wishes) -> bool:
+    added = reading.request.model_dump(
+        exclude_defaults=True, exclude={"intent", "conditions", "count"}
+    )
+    known = all(condition in wishes.conditions for condition in reading.request.conditions)
+    return known and not (added or reading.unknown or reading.unchecked)
+
+
+def _only_narrows(request: Request, message: Message, wishes: Wishes) -> bool:
+    """An exclusion, a bound, an order or a copy from the search names no new subject."""
+    copied = [c for c in wishes.conditions if not message.spells(c.label)]
     said = request.conditions or request.seen or request.disliked or request.order_by
-    return bool(said) and all(c.negated or c.is_bound for c in request.conditions)
+    return bool(said) and all(c.negated or c.is_bound or c in copied for c in request.conditions)
 
 
 def _maker_columns(request: Request, message: Message) -> set[str]:

@@ -5,10 +5,10 @@ What is certain is repaired. What is certainly wrong is a fault, and the rest is
 
 import re
 
-from ...catalog import Condition
+from ...catalog import Condition, where_sql
 from ...catalog.words import stems_of
 from .bounds import is_literal, opposite, ordered_column, parse_limit
-from .cues import stated_order
+from .cues import stated_order, tells_a_story
 from .form import Form
 from .intents import settle_intent
 from .limits import Limits
@@ -20,6 +20,7 @@ from .terms import Terms, any_of
 from .vocabulary import FILLER, VAGUE
 from .wishes import Wishes
 
+ENOUGH = 3
 _SUPERLATIVE = re.compile(r"(?i)\b(?!best|great|sugg|inter)\w{3,}est\b|\b(most|least) (?!popular)")
 _PURPOSE = re.compile(r"(for|after|to|while|when|during) ")
 _SLOTS = {
@@ -53,10 +54,16 @@ class Linker:
         self.roles = Roles(form, self.references, examples, rejected)
 
     def read(self) -> Reading:
+        purposes = []
         for role, options in self.roles.groups():
-            self._group(role, options)
+            if role == "want" and len(options) == 1 and self._is_a_purpose(options[0]):
+                purposes += options
+            else:
+                self._group(role, options)
         for text in self.form.limits:
             self._limit(text)
+        for term in purposes:
+            self._purpose(term)
         self._sort()
         self._count()
         self._compared_kind()
@@ -86,6 +93,20 @@ class Linker:
         elif role in ("want", "always"):
             self._add(self._conditions(options, negated=False), role)
 
+    def _is_a_purpose(self, term: str) -> bool:
+        said = re.search(rf"(?i)\bfor (an? |my |the )?{re.escape(term)}", self.message.text)
+        exact = self.catalog.values.by_spelling(term) or self._is_in_other_slot(term)
+        return bool(said or _PURPOSE.match(term)) and not exact
+
+    def _purpose(self, term: str) -> None:
+        """What a thing is for filters only where the catalog has enough items that say so."""
+        found = self.terms.link(term, self.references.was_said(term))
+        together = where_sql([*self.request.conditions, *found], self.catalog.schema)
+        if found and len(self.catalog.matching(together)) >= ENOUGH:
+            self._add(found, "want")
+        else:
+            self._describe(term)
+
     def _conditions(self, options: list[str], negated: bool) -> list[Condition]:
         limit = parse_limit(options[0])
         if limit and (limit.op != "between" or any(map(is_literal, limit.operands))):
@@ -100,7 +121,7 @@ class Linker:
             term = " or ".join(options)
             if not negated:
                 self._describe(term)
-            if self.references.was_said(options[0]) and (negated or not _PURPOSE.match(term)):
+            if self.references.was_said(options[0]):
                 self.reading.unchecked.append(f"not {term}" if negated else term)
         if len(found) < 2:
             return found[0] if found else []
@@ -138,7 +159,8 @@ class Linker:
             old = [] if self.message.amounts else [c.any_of for c in self.wishes.conditions]
             self._add([c for c in self.limits.link(text) if c.any_of not in old], "want")
             return
-        if not re.search(r"\d", text) and (found := self.catalog.values.mentions(text)):
+        is_bound = re.search(r"\d", text) or (limit and limit.op != "=")
+        if not is_bound and (found := self.catalog.values.mentions(text)):
             role = "avoid" if re.search(r"!=|<>|\bnot\b", text) else "want"
             written = set(stems_of(" ".join(self.form.terms)))
             for value in dict.fromkeys(text[span.start : span.end] for span, _ in found):
@@ -198,7 +220,7 @@ class Linker:
         written = {stem for text in used for stem in stems_of(text)}
         if not form.limits and not form.count and self.request.intent not in ("facts", "chat"):
             for amount in self.message.amounts:
-                if not written >= set(stems_of(amount)):
+                if not written >= set(stems_of(amount)) and not tells_a_story(amount, self.message):
                     self.reading.doubts.append(f'Is it right to leave out "{amount}"?')
         for text, kind in self.message.terms:
             matters = kind == "title" or (kind != "name" and self.request.intent != "facts")

@@ -24,7 +24,7 @@ _CAPITALS = re.compile(
 )
 _SMALL = r"(\d\d?|(?i:one|two|three|four|five|six|seven|eight|nine|ten))"
 _COUNTED = re.compile(
-    rf"(?i:(?<!my )\b(?:top|best|first) (?!one)){_SMALL}\b"
+    rf"(?i:(?<!my )\b(?:top|best) (?!one)){_SMALL}\b"
     rf"|(?<![$€£¥\w.-])(?<!under )(?<!over )(?<!than )(?<!size )(?<!top )(?<!first )"
     rf"{_SMALL} (?:[a-z]+ )?"
     r"(?<!dollar )(?<!euro )(?<!with )(?<!for )(?<!in )(?:TYPE|NOUN|more|ones|other)"
@@ -57,7 +57,12 @@ class Message:
             for span, found in self.catalog.values.mentions(self.text)
             if self._is_value(span, found)
         }
-        runs = [self._with_sequel(self._name_in(run)) for run in _CAPITALS.finditer(self.text)]
+        runs = [
+            self._with_sequel(part)
+            for run in _CAPITALS.finditer(self.text)
+            for part in self._apart(self._name_in(run))
+        ]
+        values |= {run: self._term(run, "maker") for run in runs if self._is_maker(run)}
         titles = [m for m in self.catalog.names.mentions(self.text) if self._is_title(m, runs)]
         found = {
             span: self._term(span, "title") for span in (self._with_sequel(m.span) for m in titles)
@@ -137,8 +142,8 @@ class Message:
     def possible_counts(self) -> set[int]:
         """Number words are known in English only, so another language may hold any small one."""
         given = {int(number) for number in self.numbers if 1 <= number <= 100 and number % 1 == 0}
-        for favourites in re.findall(rf"(?i)\bmy (?:top|favou?rite) {_SMALL}\b", self.text):
-            given.discard(_as_number(favourites))
+        pointed_at = rf"(?i)\b(?:my top|favou?rite|first|last|those|these) {_SMALL}\b"
+        given -= set(map(_as_number, re.findall(pointed_at, self.text)))
         if not re.search(r"(?i)\b(1|single|(just|only|exactly|pick|me) one)\b", self.text):
             # As in "the first one".
             given = given - {1} | self.counts
@@ -193,6 +198,23 @@ class Message:
         if skips and self.catalog.names.link(run[0]) is None:
             return self._span(run.end() - len(rest), run.end())
         return self._span(*run.span())
+
+    def _apart(self, run: Span) -> list[Span]:
+        """A colon may stand between two titles, as well as inside one."""
+        link, typed = self.catalog.names.link, self._typed(run)
+        first, _, second = typed.partition(": ")
+        if not second or link(typed) is not None or None in (link(first), link(second)):
+            return [run]
+        return [
+            self._span(run.start, run.start + len(first)),
+            self._span(run.end - len(second), run.end),
+        ]
+
+    def _is_maker(self, run: Span) -> bool:
+        """After "by", a maker's first word is the maker, even where it is a title too."""
+        after_by = re.search(r"(?<!ed )\bby $|(developed|published) by $", self.text[: run.start])
+        found = self.catalog.values.by_spelling(self._typed(run)) if after_by else []
+        return bool(found) and not carries_meaning(found[0], self.catalog.schema)
 
     def _with_sequel(self, span: Span) -> Span:
         """A number after a title makes it another title, which the catalog may lack."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ...catalog.names import WELL_KNOWN
 from ...catalog.words import stems_of
 from .alternatives import Group, grouped
 from .cues import is_plainly_wanted, turns_down
@@ -71,7 +72,11 @@ class Roles:
                 if titles or self.references.wishes.in_focus:
                     roles[titles[-1] if titles else "that"] = word
                 self._repair(f'"{term}" is a comparison')
-        return {t: role for t, role in roles.items() if stems_of(t) and not self.is_copied(t)}
+        return {
+            term: role
+            for term, role in roles.items()
+            if stems_of(term) and not self.is_copied(term) and not self._is_a_stray_word(term)
+        }
 
     def _checked(self, role: str, term: str) -> str:
         """A value cannot be liked as a title is, nor a title be wanted as a value is."""
@@ -82,14 +87,33 @@ class Roles:
             role = {"disliked": "avoid", "seen": "avoid"}.get(role, "want")
         elif role in ("want", "need", "avoid", "never") and is_title:
             return "similar" if role in ("want", "need") else "seen"
-        elif role == "disliked" and term.islower() and not is_title:
-            # "My feet are cold" names a problem to solve, and no item.
-            role = role if turns_down(message.text) or references.linked(term) else "need"
+        elif not (is_title or is_value) and self._is_a_problem(role, term):
+            return "need"
         if role == "need" and is_value:
             return "want"
         if role == "avoid" and is_plainly_wanted(term, message):
             return "want"
         return "need" if role == "want" and self._is_a_guess(term) else role
+
+    def _is_a_problem(self, role: str, term: str) -> bool:
+        """In "my feet get cold", the cold is something to solve, and no item or kind to avoid."""
+        references, catalog = self.references, self.references.message.catalog
+        if not term.islower() or turns_down(references.message.text):
+            return False
+        if role == "disliked":
+            # Some long title holds nearly any two words.
+            return catalog.schema.descriptive_titles or not references.linked(term)
+        alone = set(self.form.terms.values()) == {"avoid"} and not references.wishes.has_subject
+        return role == "avoid" and alone
+
+    def _is_a_stray_word(self, term: str) -> bool:
+        """Beside a title in capitals, a plain word of a question is no second, obscure title."""
+        message = self.references.message
+        if self.form.do != "facts" or not term.isalpha() or not term.islower():
+            return False
+        famous = any(found.known >= WELL_KNOWN for found in message.catalog.names.mentions(term))
+        capitals = any(not title.islower() for title in message.titles)
+        return capitals and not famous and not self.references.points(term)
 
     def _is_a_guess(self, term: str) -> bool:
         """A purpose that the LLM inferred, or a doubtful term that it insists on, only ranks."""
