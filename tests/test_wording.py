@@ -176,3 +176,8 @@ def test_how_many_is_a_count(shopper):
 
 def test_a_number_about_the_shopper_is_no_doubt(shopper):
     assert not shopper.says("I worked 12 hours, find a drama", DRAMA)["trace"]["doubts"]
+
+
+def test_a_praised_title_is_no_dislike(shopper):
+    turn = shopper.says("I loved Amber Letter", form({"Amber Letter": "disliked"}))
+    assert turn["items"][0]["because"] == "102"

@@ -94,3 +94,8 @@ def tells_a_story(amount: str, message: Message) -> bool:
 
 def asks_how_many(text: str) -> bool:
     return re.search(r"(?i)(^|[.,!?] |and )how many\b", text) is not None
+
+
+def is_praised(title: str, text: str) -> bool:
+    praise = rf"(?i)\b(i|we) (really |just )?(lik|lov|ador)ed? (the )?{re.escape(title)}"
+    return re.search(praise, text) is not None and not turns_down(text)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...catalog.names import WELL_KNOWN
 from ...catalog.words import stems_of
 from .alternatives import Group, grouped
-from .cues import is_plainly_wanted, turns_down
+from .cues import is_plainly_wanted, is_praised, turns_down
 from .form import TITLE_ROLES, Form
 from .message import Message
 from .references import References
@@ -89,6 +89,8 @@ class Roles:
             return "similar" if role in ("want", "need") else "seen"
         elif not (is_title or is_value) and self._is_a_problem(role, term):
             return "need"
+        if role == "disliked" and is_praised(term, message.text):
+            return "liked"
         if role == "need" and is_value:
             return "want"
         if role == "avoid" and is_plainly_wanted(term, message):
