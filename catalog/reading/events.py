@@ -173,6 +173,10 @@ def _item_column(
     return chosen, row_of
 
 
+def _without_scale(cell: Cell) -> Cell:
+    return _OUT_OF.sub("", cell) if isinstance(cell, str) else cell
+
+
 def _likes(
     table: Table, rating: str | None, settings: Settings, report: Report
 ) -> tuple[NDArray[np.bool_], float | None]:
@@ -185,9 +189,7 @@ def _likes(
             "Found no ratings, so events count as likes. --event-rating names them."
         )
         return wanted, None
-    cells: list[Cell] = each(
-        lambda cell: _OUT_OF.sub("", cell) if isinstance(cell, str) else cell, table.columns[rating]
-    )
+    cells = each(_without_scale, table.columns[rating])
     if share(written, sample_of(cells)) < 0.5:
         read = each(to_boolean, cells)
     else:
