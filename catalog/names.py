@@ -95,7 +95,7 @@ class NameIndex:
         name = name.strip()[:_LONGEST_NAME]
         dated = _YEAR.search(name) or _BARE_YEAR.search(name)
         readings = [(name, None)] + ([(name[: dated.start()], int(dated[1]))] if dated else [])
-        for find in (self._exact, self._among_recent, self._misspelt, self._partial):
+        for find in (self._exact, self._among_recent, self._misspelt, self._partial, self._clipped):
             for text, year in readings:
                 words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", text))) or [text]
                 if (row := self._choose(find(words, recent), year, recent)) is not None:
@@ -160,6 +160,21 @@ class NameIndex:
         if self._descriptive_titles:
             return self._with_words(words)
         return self._where("contains(' ' || words || ' ', ?)", f" {' '.join(words)} ")
+
+    def _clipped(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+        """A well-known series goes by its first letters, unless those are a title themselves."""
+        if len(words) != 2 or len(words[0]) < 3 or not words[1].isdigit():
+            return []
+        series, number = words
+        if self._with_key(series):
+            return []
+        return self._where(
+            f"known >= {WELL_KNOWN} AND starts_with(words, ?) "
+            "AND split_part(words, ' ', 1) <> ? AND string_split(words, ' ')[2:] = [?]",
+            series,
+            series,
+            number,
+        )
 
     def _misspelt(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
         key = "".join(words)

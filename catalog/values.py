@@ -18,6 +18,7 @@ from .words import Span, singular, spans_of, stems_of, without_overlaps
 
 # A value that is common in one column is rarely meant in another where it is this much rarer.
 STRAY_SHARE = 0.02
+RARE_SHARE = 0.1
 CROWD = 5
 LEAD = 0.1
 ORDINARY = 5
@@ -193,7 +194,19 @@ class ValueIndex:
             unbracketed = "".join(stems_of(re.sub(r"[(\[（【].*?[)\]）】]", " ", value.text)))
             for key in {words.replace(" ", ""), unbracketed} - {""}:
                 by_key[key].append(value)
+        for value in self._meaningful:
+            for stems in _listed_in(value.text):
+                # One word of a pair is often an ordinary word, so it only joins a rare namesake.
+                own = by_key.get("".join(stems))
+                if own[0].items < RARE_SHARE * value.items if own else len(stems) > 1:
+                    by_key["".join(stems)].insert(0, value)
         return dict(by_key)
+
+
+def _listed_in(text: str) -> list[list[str]]:
+    """The kinds that a value such as "Desk Lamps & Shades" lists."""
+    parts = re.split(r", | & ", text)
+    return [stems for stems in map(stems_of, parts) if stems] if len(parts) > 1 else []
 
 
 def _without_strays(values: list[Value]) -> list[Value]:

@@ -52,3 +52,18 @@ def test_an_ordinary_word_is_not_the_maker_that_starts_with_it(build):
     values = build("id,title,brand\n" + "".join(rows)).values
     assert not values.by_spelling("soap")
     assert [value.text for value in values.by_spelling("halvor")] == ["Halvor Labs"]
+
+
+def test_a_series_is_known_by_its_first_letters(build):
+    titles = ["Dominions V", "Tin", "Tinderbox 2", "Ash Road 3"]
+    rows = "".join(f"{n},{title},{500 + n}\n" for n, title in enumerate(titles))
+    link = build("id,title,votes\n" + rows).names.link
+    assert [link(name) for name in ("Dom 5", "Dom 6", "Tin 2", "Ash 3")] == [0, None, None, None]
+
+
+def test_a_kind_links_to_the_value_that_lists_it(build):
+    kinds = ["Desk Lamps & Shades"] * 12 + ["Rugs & Mats"] * 12 + ["Rugs", "Lamps", "Lamps"]
+    rows = "".join(f"{n},Thing {n},{kind}\n" for n, kind in enumerate(kinds))
+    values = build("id,title,category\n" + rows).values
+    found = [[v.text for v in own] for _, own in values.mentions("a desk lamp, a rug and a mat")]
+    assert found == [["Desk Lamps & Shades"], ["Rugs & Mats", "Rugs"]]

@@ -181,3 +181,29 @@ def test_a_number_about_the_shopper_is_no_doubt(shopper):
 def test_a_praised_title_is_no_dislike(shopper):
     turn = shopper.says("I loved Amber Letter", form({"Amber Letter": "disliked"}))
     assert turn["items"][0]["because"] == "102"
+
+
+@pytest.mark.parametrize(
+    ("message", "role", "bound"),
+    [
+        ("Iron Orchard is too dear. Any that cost less than it?", "pricier", "price < 9.99"),
+        ("one that came out after Iron Orchard", "older", "year > 1982"),
+        ("nothing older than Iron Orchard", "newer", "year > 1982"),
+        ("Iron Orchard is older than I expected", "newer", "year > 1982"),
+    ],
+)
+def test_a_comparison_faces_the_way_that_was_said(shopper, message, role, bound):
+    turn = shopper.says(message, form({"Iron Orchard": role}))
+    assert turn["conditions"] == [f"{bound} (Iron Orchard)"]
+
+
+def test_an_alternative_resembles_its_pattern(shopper):
+    turn = shopper.says("an alternative to Amber Letter", form({"Amber Letter": "disliked"}))
+    assert turn["items"][0]["because"] == "102" and "102" not in ids(turn)
+
+
+def test_a_dropped_subject_still_gives_the_nearest_items(shop):
+    shopper = Shopper(shop)
+    shopper.says("a polo", form({"polo": "want"}))
+    turn = shopper.says("others", form(do="more"))
+    assert turn["relaxed"] and ids(turn) == ["tee", "mug"]

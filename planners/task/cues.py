@@ -21,7 +21,7 @@ _AFTER: dict[Direction, str] = {
 }
 _TURNING = re.compile(
     r"(?i)\b(no|not|non|nothing|none|never|neither|nor|without|except|avoid|skip|exclude|drop"
-    r"|remove|out|too|hate|dislike|cannot|cant|dont|wont|unless|but)\b|n['’]t\b"
+    r"|remove|(?<!c[ao]me )out|too|hate|dislike|cannot|cant|dont|wont|unless|but)\b|n['’]t\b"
 )
 _BUDGET = re.compile(r"(?i)\b(budget|afford|my limit|i(?:['’]ve| have| only have)( only)? got)\b")
 _DISLIKE = re.compile(
@@ -32,6 +32,12 @@ _RESTART = re.compile(
     r"(?i)\b((forget|scrap|scratch) (about )?(it|that|this|those|them|all|everything)\W*[,.!-]"
     r"|never ?mind[,.!]|start (over|again)|change of plans?|(completely|totally) different)"
 )
+_COMPARATIVES: dict[tuple[str, Direction], str] = {
+    ("price", "<"): r"cheaper|less (expensive|pricey|money)|more affordable|cost\w* less",
+    ("price", ">"): r"pricier|dearer|more expensive|cost\w* more",
+    ("year", "<"): r"older|earlier|(out|released|made) before",
+    ("year", ">"): r"newer|more recent|(out|released|made) (after|later)",
+}
 _ORDERS = {
     r"cheapest|least expensive|most affordable|lowest[- ]priced?": ("price", False),
     r"priciest|most expensive|highest[- ]priced?": ("price", True),
@@ -61,6 +67,18 @@ def stated_direction(text: str, number: str, is_price: bool) -> Direction | None
             return direction
     open_ended = re.search(rf"(from|at|than) {amount}|{amount}\+", sentence)
     return "<" if is_price and _BUDGET.search(sentence) and not open_ended else None
+
+
+def stated_comparison(text: str, measure: str) -> Direction | None:
+    """Which side of another item's "price" or "year" is wanted. `text` has placeholders."""
+    other = r"(( \w+){0,2} than)? (the )?(ITEM|it|that|this|those|these|them)\b"
+    found = [
+        (direction, sentence)
+        for sentence in re.split(r"[.!?]\s", text)
+        for (own, direction), words in _COMPARATIVES.items()
+        if own == measure and re.search(rf"(?i)\b({words}){other}", sentence)
+    ]
+    return found[0][0] if len(found) == 1 and not _TURNING.search(found[0][1]) else None
 
 
 def stated_order(text: str) -> tuple[str, bool] | None:
@@ -97,5 +115,7 @@ def asks_how_many(text: str) -> bool:
 
 
 def is_praised(title: str, text: str) -> bool:
-    praise = rf"(?i)\b(i|we) (really |just )?(lik|lov|ador)ed? (the )?{re.escape(title)}"
-    return re.search(praise, text) is not None and not turns_down(text)
+    """Whether a title is liked, or is the pattern for others."""
+    praise = r"(i|we) (really |just )?(lik|lov|ador)ed?|like|(alternatives?|similar|close) to"
+    found = re.search(rf"(?i)\b({praise}) (the )?{re.escape(title)}", text)
+    return found is not None and not turns_down(text)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...catalog import Column, Condition, Record
 from .bounds import Limit, bound, is_literal, number_in, ordered_column, parse_limit
-from .cues import stated_direction
+from .cues import stated_comparison, stated_direction
 from .references import References
 from .terms import any_of
 
@@ -29,8 +29,9 @@ class Limits:
         """As in ("price <", "a title"). The title is never read as a number."""
         column_name, op = comparison.split()
         column = ordered_column(column_name, self.references.message.catalog.schema)
+        limit = Limit(column_name, op, [""])
         condition = column and bound(
-            Limit(column_name, op, [""]), column, lambda _: self._records(name)
+            self._facing_right(limit, column), column, lambda _: self._records(name)
         )
         if condition is None:
             self.references.reading.unchecked.append(f"{comparison} {name}")
@@ -65,10 +66,14 @@ class Limits:
         return condition
 
     def _facing_right(self, limit: Limit, column: Column) -> Limit:
-        if limit.op[0] not in "<>" or limit.negated or not is_literal(limit.operands[0]):
+        if limit.op[0] not in "<>" or limit.negated:
             return limit
-        text = self.references.message.text
-        stated = stated_direction(text, limit.operands[0], column.role == "price")
+        message = self.references.message
+        if is_literal(limit.operands[0]):
+            stated = stated_direction(message.text, limit.operands[0], column.role == "price")
+        else:
+            measure = "year" if column is message.catalog.schema.timeline else column.role
+            stated = stated_comparison(message.with_placeholders(), measure or "")
         if stated in (None, limit.op[0]):
             return limit
         self.references.reading.repairs.append(f"The bound on {column.name} faced the wrong way")

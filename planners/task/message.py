@@ -27,7 +27,9 @@ _COUNTED = re.compile(
     rf"(?i:(?<!my )\b(?:top|best) (?!one)){_SMALL}\b"
     rf"|(?<![$€£¥\w.-])(?<!under )(?<!over )(?<!than )(?<!size )(?<!top )(?<!first )"
     rf"{_SMALL} (?:[a-z]+ )?"
-    r"(?<!dollar )(?<!euro )(?<!with )(?<!for )(?<!in )(?:TYPE|NOUN|more|ones|other)"
+    r"(?<!dollar )(?<!euro )(?<!with )(?<!for )(?<!in )"
+    r"(?:TYPE|NOUN|more|ones|other|(?:bottles|pairs|kinds|types) of|options|picks|choices|ideas"
+    r"|suggestions|recommendations|titles)"
 )
 _AMOUNT = (
     r"(?<![A-Za-z#\d])\d+(?:[.,]\d+)*(?!st|nd|rd|th|\d)"
@@ -171,7 +173,9 @@ class Message:
     def compares(self) -> bool:
         """Whether a title may be the measure of a column that no role stands for."""
         others = any(c.kind == "number" and not c.role for c in self.catalog.schema.columns)
-        return others and re.search(r"than (the )?ITEM", self.with_placeholders()) is not None
+        text = self.with_placeholders()
+        measured = re.search(r"than (the )?ITEM|ITEM.*\bthan (it|that|this)\b", text)
+        return others and measured is not None
 
     def gives(self, number: float, is_year: bool) -> bool:
         """Whether a number was stated or follows from one, as a decade's ends and cents do."""

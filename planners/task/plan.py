@@ -113,9 +113,12 @@ def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
     for condition in (condition for condition in droppable if condition not in dropped):
         (kept if matches([*kept, condition]) else dropped).append(condition)
     kept = [condition for condition in plan.conditions if condition in kept]
-    return Plan(
-        steps=[*filtering(kept), *_nearest_first(after, dropped, kept, engine.catalog)]
-    ), dropped
+    after = _nearest_first(after, dropped, kept, engine.catalog)
+    kinds = [c.label for c in dropped if not (c.is_bound or _is_maker(c, engine.catalog))]
+    if kinds and len(after) == 1 and all(c.negated or c.is_bound for c in kept):
+        # With the whole subject gone, only its meaning keeps the items near.
+        after.insert(0, Search(description=", ".join(kinds), most=KEPT_FOR_SORTING))
+    return Plan(steps=[*filtering(kept), *after]), dropped
 
 
 def _is_maker(condition: Condition, catalog: Catalog) -> bool:
