@@ -95,13 +95,14 @@ class NameIndex:
         name = name.strip()[:_LONGEST_NAME]
         dated = _YEAR.search(name) or _BARE_YEAR.search(name)
         readings = [(name, None)] + ([(name[: dated.start()], int(dated[1]))] if dated else [])
-        for find in (self._exact, self._among_recent, self._misspelt, self._partial, self._clipped):
+        initials = [self._initials] if name.isupper() else []
+        loosely = (self._misspelt, self._partial, self._clipped)
+        for find in (self._exact, self._among_recent, *initials, *loosely):
             for text, year in readings:
                 words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", text))) or [text]
                 if (row := self._choose(find(words, recent), year, recent)) is not None:
                     return row
-        initials = _INITIALS + "".join(_name_words(words_of(name)))
-        return self._choose(self._with_key(initials), None, recent) if name.isupper() else None
+        return None
 
     def mentions(self, text: str) -> list[Mention]:
         """Every run of words that is a whole title, longest first. Most short ones are chance."""
@@ -137,6 +138,9 @@ class NameIndex:
 
     def _exact(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
         return self._with_key("".join(words))
+
+    def _initials(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+        return self._with_key(_INITIALS + "".join(words))
 
     def _with_words(self, words: list[str], also: str = "true") -> list[tuple]:
         each = " AND ".join(["contains(' ' || words || ' ', ?)"] * len(words))

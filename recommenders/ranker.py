@@ -54,6 +54,9 @@ class Ranker:
         for name, part in self.parts.items():
             if name in weights and isinstance(part, ItemCF | Popularity):
                 weights[name] /= max(part.highest(taste), 0.1)
+        if "sasrec" not in self.parts:
+            # Among events too few to train on, the strongest tie is one chance shopper.
+            weights["itemcf"] = PLAIN_WEIGHTS["itemcf"]
         return self._sum(weights, taste, rows)
 
     def aversion(self, disliked: Rows, rows: Rows) -> Floats:

@@ -67,3 +67,9 @@ def test_a_kind_links_to_the_value_that_lists_it(build):
     values = build("id,title,category\n" + rows).values
     found = [[v.text for v in own] for _, own in values.mentions("a desk lamp, a rug and a mat")]
     assert found == [["Desk Lamps & Shades"], ["Rugs & Mats", "Rugs"]]
+
+
+def test_initials_win_over_a_title_that_starts_with_them(build):
+    titles = ["SR:DT Wallpapers", "Star Rovers: Deep Tide"]
+    rows = "".join(f"{n},{title},{1 + 500 * n}\n" for n, title in enumerate(titles))
+    assert build("id,title,votes\n" + rows).names.link("SR:DT") == 1

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 from rechain.errors import InputError
+from rechain.recommenders import Engine
 from rechain.tools import Filter, Query, Rank, Search, Seed, Similar, recommend, run_steps
 from rechain.tools.langchain import catalog_tools
 
@@ -97,3 +98,12 @@ def test_langchain_tools_hand_the_bus_on_and_hide_it_from_models(engine):
     assert json.loads(call("look_up", sql="SELECT count(*) AS n FROM items").content) == {
         "rows": [{"n": 107}]
     }
+
+
+def test_one_chance_shopper_does_not_make_items_alike(build, tmp_path):
+    kinds = ["Rye Loaf,Bread,Red", "Wheat Loaf,Bread,Blue", "Hammer,Tools,Grey", "Saw,Tools,Grey"]
+    kinds += ["Mug,Cups,Red", "Glass,Cups,Blue"]
+    items = "id,title,category,colour\n" + "".join(f"i{n},{kind}\n" for n, kind in enumerate(kinds))
+    build(items, events="user,item\na,i0\na,i2\nb,i1\nc,i3\nd,i0\ne,i2\nf,i1\n")
+    engine = Engine.open(tmp_path / "built")
+    assert run_steps(engine, [Similar(ids=["i0"]), Rank(k=1)]).rows.tolist() == [1]

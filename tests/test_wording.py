@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from rechain.recommenders import Engine
 from scripted import Shopper, form, ids
 
 DRAMA = form({"drama": "want"})
@@ -207,3 +208,68 @@ def test_a_dropped_subject_still_gives_the_nearest_items(shop):
     shopper.says("a polo", form({"polo": "want"}))
     turn = shopper.says("others", form(do="more"))
     assert turn["relaxed"] and ids(turn) == ["tee", "mug"]
+
+
+@pytest.mark.parametrize(
+    ("message", "terms", "conditions"),
+    [
+        ("a drama from another company", {"drama": "want", "company": "want"}, ["Drama"]),
+        (
+            "drama, western: either works",
+            {"drama": "want", "western": "want"},
+            ["Drama or Western"],
+        ),
+        ("a snack that goes with drama", {"drama": "avoid"}, ["Drama"]),
+    ],
+)
+def test_small_words_settle_a_role(shopper, message, terms, conditions):
+    turn = shopper.says(message, form(terms))
+    assert (turn["conditions"], turn["relaxed"]) == (conditions, [])
+
+
+def test_a_verb_is_no_value(shop):
+    turn = Shopper(shop).says("shirts, we mug for photos", form({"shirts": "want"}))
+    assert not turn["trace"]["doubts"]
+
+
+def test_as_well_adds_a_condition(shopper):
+    shopper.says("a drama", DRAMA)
+    turn = shopper.says("comedy as well", form({"comedy": "want"}, "swap"))
+    assert turn["conditions"] == ["Drama", "Comedy"]
+
+
+def test_an_empty_search_keeps_the_one_in_force(shopper):
+    first = shopper.says("a drama", DRAMA)
+    assert shopper.says("hmm", form())["conditions"] == ["Drama"]
+    turn = shopper.says("next", form())
+    assert turn["conditions"] == ["Drama"] and not set(ids(first)) & set(ids(turn))
+
+
+def test_the_praised_title_is_no_option_of_a_choice(shopper):
+    plan = form(dict.fromkeys(["Quiet Meadow", "Paper Bridge", "Amber Letter"], "liked"), "choose")
+    turn = shopper.says("Quiet Meadow or Paper Bridge? I loved Amber Letter", plan)
+    assert sorted(ids(turn)) == ["110", "158"]
+
+
+@pytest.fixture
+def salon(build, tmp_path):
+    kinds = ["Dry Shampoo", "Rich Creamy Shampoo", "Silver Hair Dye"]
+    rows = [
+        f"{n},{kinds[n % 3]} for Daily Use in a {n} Ounce Family Bottle,"
+        f"{'Colour' if n % 3 == 2 else 'Shampoos'},{'Halvor' if n % 2 else 'Brisa'}\n"
+        for n in range(36)
+    ]
+    build("id,title,category,brand\n" + "".join(rows))
+    return Shopper(Engine.open(tmp_path / "built"))
+
+
+def test_a_phrase_keeps_the_word_before_its_kind(salon):
+    turn = salon.says("dry shampoo", form({"dry shampoo": "want"}))
+    assert [item["title"][:3] for item in turn["items"]] == ["Dry"] * 5
+
+
+def test_words_that_the_form_leaves_out_still_rank(salon):
+    turn = salon.says("Halvor hair dye", form({"Halvor": "want"}))
+    assert [(item["brand"], item["category"]) for item in turn["items"]] == [
+        ("Halvor", "Colour")
+    ] * 5

@@ -18,6 +18,8 @@ def grouped(roles: dict[str, str], message: Message) -> list[Group]:
     """In the message's order. The LLM marks either or both of two alternatives with "or"."""
     text = message.text.casefold()
     places = {term: text.find(term.casefold()) for term in roles}
+    pair = list(roles.values()) == ["want", "want"] and " or " not in text
+    either = pair and re.search(r"\beither\b", text)
     groups: list[Group] = []
     for term in sorted(roles, key=lambda term: places[term] % (len(text) + 1)):
         role = roles[term]
@@ -29,7 +31,7 @@ def grouped(roles: dict[str, str], message: Message) -> list[Group]:
             # In "red from France or Italy", France is no alternative to red.
             marked = role == "or" or (before == "or" and len(options) == 1)
             if (marked and _IN_A_LIST.fullmatch(between)) or (
-                role == before == "want" and _OR.fullmatch(between)
+                role == before == "want" and (either or _OR.fullmatch(between))
             ):
                 groups[-1] = Group(role if before == "or" else before, [*options, term])
                 continue

@@ -96,12 +96,21 @@ def starts_over(text: str) -> bool:
     return _RESTART.search(text) is not None
 
 
+def adds_to_the_search(text: str) -> bool:
+    found = re.search(r"(?i)\b(as well|are also|which of (th|your))", text)
+    return found is not None and not re.search(r"(?i)\binstead\b", text)
+
+
 def is_plainly_wanted(term: str, message: Message) -> bool:
     """Whether a message holds the term, and no word that could turn anything down."""
     harmless = NEUTRAL | FILLER | {"type", "maker", "noun"}
     words = {word for word in stems_of(message.with_placeholders()) if not word[0].isdigit()}
     denies = turns_down(message.text)
-    return not denies and message.spells(term) and words - set(stems_of(term)) <= harmless
+    suited = re.search(
+        rf"(?i)\b(suit|match|(go|pair)\w* (well )?with)\w* {re.escape(term)}", message.text
+    )
+    plain = suited is not None or words - set(stems_of(term)) <= harmless
+    return not denies and message.spells(term) and plain
 
 
 def tells_a_story(amount: str, message: Message) -> bool:

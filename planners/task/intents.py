@@ -1,16 +1,17 @@
 """Puts a request's intent right where the rest of the request contradicts it."""
 
 from ...catalog.words import words_of
-from .cues import asks_how_many, starts_over
+from .cues import adds_to_the_search, asks_how_many, starts_over
 from .message import Message
 from .request import Reading, Request
 from .wishes import Wishes
 
 _POINTERS = frozenset({"those", "these", "them", "ones"})
-_OTHERS = frozenset({"else", "other", "others", "another", "different", "more"})
+_OTHERS = frozenset({"else", "other", "others", "another", "different", "more", "next"})
 _RESTARTS = frozenset(
     {"forget", "scrap", "never", "nevermind", "actually", "rather", "now", "different", "all"}
 )
+_FRESH_STARTS = _RESTARTS | {"start", "anything", "whatever", "surprise"}
 
 
 def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
@@ -40,7 +41,17 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
             request.intent = "swap"
         elif not words & _RESTARTS and (words & _POINTERS or _maker_columns(request, message)):
             request.intent = "refine"
-    asks_for_others = wishes.shown and words & _OTHERS and _adds_nothing(reading, wishes)
+    if request.intent == "swap" and adds_to_the_search(message.text):
+        request.intent = "refine"
+    adds_nothing = wishes.shown and _adds_nothing(reading, wishes)
+    if (
+        adds_nothing
+        and request.intent == "find"
+        and not (request.conditions or words & _FRESH_STARTS)
+    ):
+        # A search that names nothing is no reason to forget the one in force.
+        request.intent = "refine"
+    asks_for_others = adds_nothing and words & _OTHERS
     if asks_for_others and request.intent in ("find", "refine", "swap"):
         request.intent = "more"
     if request.intent != written:

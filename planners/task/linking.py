@@ -8,7 +8,7 @@ import re
 from ...catalog import Condition, where_sql
 from ...catalog.words import stems_of
 from .bounds import is_literal, opposite, ordered_column, parse_limit
-from .cues import stated_order, tells_a_story
+from .cues import stated_order, tells_a_story, turns_down
 from .form import Form
 from .intents import settle_intent
 from .limits import Limits
@@ -16,8 +16,8 @@ from .message import Message
 from .references import References
 from .request import MOST_ITEMS, Reading, Request
 from .roles import COMPARISONS, Roles
-from .terms import Terms, any_of
-from .vocabulary import FILLER, VAGUE
+from .terms import Terms, any_of, is_maker
+from .vocabulary import FILLER, NEUTRAL, VAGUE
 from .wishes import Wishes
 
 ENOUGH = 3
@@ -68,6 +68,7 @@ class Linker:
         self._count()
         self._compared_kind()
         settle_intent(self.reading, self.message, self.wishes)
+        self._unread_words()
         self._ignored_terms()
         return self.reading
 
@@ -212,6 +213,25 @@ class Linker:
         compared = [name for name, role in self.form.terms.items() if role in COMPARISONS]
         if compared and all(c.is_bound for c in request.conditions) and not self.wishes.has_subject:
             request.liked = request.liked or self.references.ids(compared[0])
+
+    def _unread_words(self) -> None:
+        """A new search with no kind of item in it is ranked by the shopper's own words.
+
+        Small models stop after the terms that the schema demands, such as a brand.
+        """
+        request, schema = self.request, self.catalog.schema
+        has_subject = request.liked or request.description or self.reading.unknown
+        if request.intent != "find" or has_subject or not schema.descriptive_titles:
+            return
+        wanted = [c for c in request.conditions if not (c.negated or c.is_bound)]
+        if any(not is_maker(condition, self.catalog) for condition in wanted):
+            return
+        rest = re.sub(r"ITEM|TYPE|MAKER|NOUN|\S*\d\S*", " ", self.message.with_placeholders())
+        clauses = [part for part in re.split(r"[,.;!?]", rest) if not turns_down(part)]
+        empty = FILLER | NEUTRAL | VAGUE
+        words = [word for word in " ".join(clauses).split() if not set(stems_of(word)) <= empty]
+        if len(words) > 1:
+            self._describe(" ".join(words))
 
     def _ignored_terms(self) -> None:
         """A server that enforces the schema cannot leave a term out, but it can say "ignore"."""

@@ -20,7 +20,8 @@ from .vocabulary import NUMBER_WORDS, OPENERS, looks_foreign
 
 _CAPITAL = r"(?!I\b)[A-ZÀ-Þ][\w'’&-]*"
 _CAPITALS = re.compile(
-    rf"(?<![\w'’-]){_CAPITAL}(?::? (?:(?:of|the) )*{_CAPITAL}|(?:(?<=No)\.)? \d\b(?![.,]\d))*"
+    rf"(?<![\w'’-]){_CAPITAL}"
+    rf"(?:(?::? |:)(?:(?:of|the) )*{_CAPITAL}|(?:(?<=No)\.)? \d\b(?![.,]\d))*"
 )
 _SMALL = r"(\d\d?|(?i:one|two|three|four|five|six|seven|eight|nine|ten))"
 _COUNTED = re.compile(
@@ -35,6 +36,7 @@ _AMOUNT = (
     r"(?<![A-Za-z#\d])\d+(?:[.,]\d+)*(?!st|nd|rd|th|\d)"
     r"|\b(?:(?:twen|thir|for|fif|six|seven|eigh|nine)t(?:y|ies)|ten|fifteen|hundred|century)\b"
 )
+_BEFORE_A_VERB = re.compile(r"(?i)\b(I|we|will|(wo|do|does)n['’]t) $")
 _SEQUEL = re.compile(r" \d\b(?![.,]\d)| \((?:19|20)\d\d\)")
 
 
@@ -265,7 +267,11 @@ class Message:
 
     def _is_value(self, span: Span, values: list[Value]) -> bool:
         typed = self._typed(span)
-        if typed.isdigit() or self._is_noun(typed):
+        if (
+            typed.isdigit()
+            or self._is_noun(typed)
+            or _BEFORE_A_VERB.search(self.text, 0, span.start)
+        ):
             return False
         if carries_meaning(values[0], self.catalog.schema):
             return len(typed) > 1 or (typed != "I" and typed.isupper())

@@ -10,6 +10,7 @@ from ...recommenders import Engine
 from ...recommenders.scoring import LONGEST_HISTORY
 from ...tools import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_steps
 from .request import Request
+from .terms import is_maker
 from .wishes import Wishes
 
 # Enough for the policy to see how the likely candidates differ.
@@ -107,24 +108,19 @@ def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
     if not matches(kept):
         return plan, []
     droppable = [condition for condition in reversed(plan.conditions) if condition not in kept]
-    droppable.sort(key=lambda condition: (condition.is_bound, _is_maker(condition, engine.catalog)))
+    # Another maker's lamp is nearer to the request than that maker's chair.
+    droppable.sort(key=lambda condition: (condition.is_bound, is_maker(condition, engine.catalog)))
     alone = (c for c in reversed(droppable) if matches([o for o in plan.conditions if o != c]))
     dropped = list(islice(alone, 1))
     for condition in (condition for condition in droppable if condition not in dropped):
         (kept if matches([*kept, condition]) else dropped).append(condition)
     kept = [condition for condition in plan.conditions if condition in kept]
     after = _nearest_first(after, dropped, kept, engine.catalog)
-    kinds = [c.label for c in dropped if not (c.is_bound or _is_maker(c, engine.catalog))]
+    kinds = [c.label for c in dropped if not (c.is_bound or is_maker(c, engine.catalog))]
     if kinds and len(after) == 1 and all(c.negated or c.is_bound for c in kept):
         # With the whole subject gone, only its meaning keeps the items near.
         after.insert(0, Search(description=", ".join(kinds), most=KEPT_FOR_SORTING))
     return Plan(steps=[*filtering(kept), *after]), dropped
-
-
-def _is_maker(condition: Condition, catalog: Catalog) -> bool:
-    """Another maker's lamp is nearer to the request than that maker's chair."""
-    columns = (catalog.schema.by_name.get(name) for name in condition.columns)
-    return any(column and column.role == "maker" for column in columns)
 
 
 def _nearest_first(

@@ -91,11 +91,21 @@ class Roles:
             return "need"
         if role == "disliked" and is_praised(term, message.text):
             return "liked"
+        if role == "liked" and self._is_an_option(term):
+            return "asked"
         if role == "need" and is_value:
             return "want"
         if role == "avoid" and is_plainly_wanted(term, message):
             return "want"
         return "need" if role == "want" and self._is_a_guess(term) else role
+
+    def _is_an_option(self, title: str) -> bool:
+        """A choice with no title to choose from: those that were not praised are the options."""
+        if self.form.do != "choose" or "asked" in self.form.terms.values():
+            return False
+        message = self.references.message
+        options = [own for own in message.titles if not is_praised(own, message.text)]
+        return title in options and 1 < len(options) < len(message.titles)
 
     def _is_a_problem(self, role: str, term: str) -> bool:
         """In "my feet get cold", the cold is something to solve, and no item or kind to avoid."""

@@ -29,6 +29,11 @@ def any_of(conditions: Sequence[Condition]) -> Condition:
     return Condition(label=" or ".join(c.label for c in conditions), any_of=clauses)
 
 
+def is_maker(condition: Condition, catalog: Catalog) -> bool:
+    columns = (catalog.schema.by_name.get(name) for name in condition.columns)
+    return any(column and column.role == "maker" for column in columns)
+
+
 @dataclass(frozen=True)
 class Terms:
     catalog: Catalog
@@ -51,10 +56,16 @@ class Terms:
         parts, rest = self._parts(term)
         if parts and not rest:
             return parts
-        if whole := self.by_words(term, said):
+        whole = self.by_words(term, said)
+        if whole and whole not in parts:
             return [whole]
+        # A phrase is close in meaning to its own noun, which alone would lose the other word.
+        if whole and said and (phrase := self._mention(term)):
+            return [phrase]
         further = [self.by_words(word, said) for word in rest]
-        return [*parts, *filter(None, further)] if parts and all(further) else []
+        if parts and all(further):
+            return [*parts, *filter(None, further)]
+        return [whole] if whole else []
 
     def by_words(self, term: str, said: bool = True) -> Condition | None:
         values = self.catalog.values

@@ -42,7 +42,8 @@ FILLER = frozenset(
     stems_of(
         """
         a an the some any something anything one thing stuff for to of me my please later now today
-        tonight next good great nice decent best popular recommendation suggestion
+        tonight next good great nice decent best popular recommendation suggestion other another
+        different else company brand maker
         """
     )
 )
