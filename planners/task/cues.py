@@ -72,7 +72,7 @@ def stated_direction(text: str, number: str, is_price: bool) -> Direction | None
 def stated_comparison(text: str, measure: str) -> Direction | None:
     """Which side of another item's "price" or "year" is wanted. `text` has placeholders."""
     other = r"(( \w+){0,2} than)? (the )?(ITEM|it|that|this|those|these|them)\b"
-    found = [
+    found: list[tuple[Direction, str]] = [
         (direction, sentence)
         for sentence in re.split(r"[.!?]\s", text)
         for (own, direction), words in _COMPARATIVES.items()
