@@ -204,9 +204,10 @@ class ValueIndex:
 
 
 def _listed_in(text: str) -> list[list[str]]:
-    """The kinds that a value such as "Desk Lamps & Shades" lists."""
-    parts = re.split(r", | & ", text)
-    return [stems for stems in map(stems_of, parts) if stems] if len(parts) > 1 else []
+    """The kinds that "Desk Lamps & Shades" lists: desk lamps, shades and desk shades."""
+    first, *others = map(stems_of, re.split(r", | & ", text))
+    shared = [[*first[:-1], *stems] for stems in others if len(stems) == 1 < len(first)]
+    return list(filter(None, [first, *others, *shared])) if others else []
 
 
 def _without_strays(values: list[Value]) -> list[Value]:

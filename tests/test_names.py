@@ -65,7 +65,7 @@ def test_a_kind_links_to_the_value_that_lists_it(build):
     kinds = ["Desk Lamps & Shades"] * 12 + ["Rugs & Mats"] * 12 + ["Rugs", "Lamps", "Lamps"]
     rows = "".join(f"{n},Thing {n},{kind}\n" for n, kind in enumerate(kinds))
     values = build("id,title,category\n" + rows).values
-    found = [[v.text for v in own] for _, own in values.mentions("a desk lamp, a rug and a mat")]
+    found = [[v.text for v in own] for _, own in values.mentions("a desk shade, a rug and a mat")]
     assert found == [["Desk Lamps & Shades"], ["Rugs & Mats", "Rugs"]]
 
 

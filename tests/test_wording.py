@@ -19,6 +19,9 @@ def translation(english, language="Italian"):
         ("that is above my budget, I only have 8", "price > 8", "price < 8"),
         ("anything below $8", "price >= 8", "price <= 8"),
         ("8 dollars or more", "price <= 8", "price >= 8"),
+        ("1999 or more recent", "year > 1999", "year >= 1999"),
+        ("nothing from 1999 or later", "year < 1999", "year < 1999"),
+        ("after 2015 or before 1975", "year > 2015 or year < 1975", "year > 2015 or year < 1975"),
         ("from 1999 onwards", "year <= 1999", "year >= 1999"),
         ("I won't go over $8", "price <= 8", "price <= 8"),
         ("nothing made before 1999", "year >= 1999", "year >= 1999"),
@@ -130,9 +133,10 @@ def test_a_complaint_is_a_need_and_no_unknown_title(shopper):
     assert shopper.says("i hated zanzibar nights", plan)["unknown"] == ["zanzibar nights"]
 
 
-def test_starting_over_drops_the_old_bounds(shopper):
+@pytest.mark.parametrize("message", ["scrap that, a western", "Oh, ignore those. A western"])
+def test_starting_over_drops_the_old_bounds(shopper, message):
     shopper.says("a drama before 1980", form({"drama": "want"}, limits=["year < 1980"]))
-    turn = shopper.says("scrap that, a western", form({"western": "want"}, "swap"))
+    turn = shopper.says(message, form({"western": "want"}, "swap"))
     assert turn["conditions"] == ["Western"]
 
 
@@ -219,6 +223,8 @@ def test_a_dropped_subject_still_gives_the_nearest_items(shop):
             {"drama": "want", "western": "want"},
             ["Drama or Western"],
         ),
+        ("I am after a drama", {"drama": "avoid"}, ["Drama"]),
+        ("less drama please", {"drama": "avoid"}, ["not Drama"]),
         ("a snack that goes with drama", {"drama": "avoid"}, ["Drama"]),
     ],
 )
@@ -232,9 +238,15 @@ def test_a_verb_is_no_value(shop):
     assert not turn["trace"]["doubts"]
 
 
-def test_as_well_adds_a_condition(shopper):
+def test_limits_in_one_text_are_read_apart(shopper):
+    turn = shopper.says("a drama under $8", form(limits=["price < 8, genres = drama"]))
+    assert turn["conditions"] == ["price < 8", "Drama"]
+
+
+@pytest.mark.parametrize("message", ["comedy as well", "comedy too!", "only those with comedy"])
+def test_as_well_adds_a_condition(shopper, message):
     shopper.says("a drama", DRAMA)
-    turn = shopper.says("comedy as well", form({"comedy": "want"}, "swap"))
+    turn = shopper.says(message, form({"comedy": "want"}, "swap"))
     assert turn["conditions"] == ["Drama", "Comedy"]
 
 

@@ -15,9 +15,11 @@ _BEFORE: dict[Direction, str] = {
     ">": r"over|above|after|at least|minimum(?: of)?|upwards of|north of|in excess of"
     r"|(?:more|higher|greater|pricier|later) than",
 }
+# In "5 or over 9", the word belongs to the next number.
+_LAST = r"\b(?! (?:than |to )?[$€£¥]?\d)"
 _AFTER: dict[Direction, str] = {
-    "<": r"(?:or|and) (?:less|under|below|lower|cheaper|earlier|before)|at most|max|tops",
-    ">": r"(?:or|and) (?:more|over|above|up|higher|later|after)|onwards?|at least|minimum",
+    "<": rf"(?:or|and) (?:less|under|below|lower|cheaper|earlier|before){_LAST}|at most|max|tops",
+    ">": rf"(?:or|and) (?:more|over|above|up|higher|later|after){_LAST}|onwards?|at least|minimum",
 }
 _TURNING = re.compile(
     r"(?i)\b(no|not|non|nothing|none|never|neither|nor|without|except|avoid|skip|exclude|drop"
@@ -29,7 +31,8 @@ _DISLIKE = re.compile(
     r"|allerg|free\b|off\b|sick of|tired of|other than|apart from|away from|minus)"
 )
 _RESTART = re.compile(
-    r"(?i)\b((forget|scrap|scratch) (about )?(it|that|this|those|them|all|everything)\W*[,.!-]"
+    r"(?i)\b((forget|scrap|scratch|ignore) (about )?"
+    r"(it|that|this|those|them|all|everything)\W*[,.!-]"
     r"|never ?mind[,.!]|start (over|again)|change of plans?|(completely|totally) different)"
 )
 _COMPARATIVES: dict[tuple[str, Direction], str] = {
@@ -69,6 +72,13 @@ def stated_direction(text: str, number: str, is_price: bool) -> Direction | None
     return "<" if is_price and _BUDGET.search(sentence) and not open_ended else None
 
 
+def includes_the_bound(text: str, number: str) -> bool:
+    """As in "8 or more" and "up to 8"."""
+    amount = rf"[$€£¥]?{re.escape(number)}\b"
+    words = rf"(up to|at most|at least) {amount}|{amount}( [a-z]+)? ({'|'.join(_AFTER.values())})\b"
+    return re.search(words, text, re.IGNORECASE) is not None
+
+
 def stated_comparison(text: str, measure: str) -> Direction | None:
     """Which side of another item's "price" or "year" is wanted. `text` has placeholders."""
     other = r"(( \w+){0,2} than)? (the )?(ITEM|it|that|this|those|these|them)\b"
@@ -97,7 +107,9 @@ def starts_over(text: str) -> bool:
 
 
 def adds_to_the_search(text: str) -> bool:
-    found = re.search(r"(?i)\b(as well|are also|which of (th|your))", text)
+    found = re.search(
+        r"(?i)\b(as well|are also|too\W*$|which of (th|your)|only (those|the ones))", text
+    )
     return found is not None and not re.search(r"(?i)\binstead\b", text)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...catalog import Column, Condition, Record
 from .bounds import Limit, bound, is_literal, number_in, ordered_column, parse_limit
-from .cues import stated_comparison, stated_direction
+from .cues import includes_the_bound, stated_comparison, stated_direction
 from .references import References
 from .terms import any_of
 
@@ -71,6 +71,8 @@ class Limits:
         message = self.references.message
         if is_literal(limit.operands[0]):
             stated = stated_direction(message.text, limit.operands[0], column.role == "price")
+            if stated and includes_the_bound(message.text, limit.operands[0]):
+                limit = limit._replace(op=f"{limit.op[0]}=")
         else:
             measure = "year" if column is message.catalog.schema.timeline else column.role
             stated = stated_comparison(message.with_placeholders(), measure or "")

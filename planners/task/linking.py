@@ -61,7 +61,8 @@ class Linker:
             else:
                 self._group(role, options)
         for text in self.form.limits:
-            self._limit(text)
+            for part in re.split(r", (?=\w+ ?[<>=!])", text):
+                self._limit(part)
         for term in purposes:
             self._purpose(term)
         self._sort()

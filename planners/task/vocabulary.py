@@ -52,7 +52,8 @@ NEUTRAL = frozenset(
     stems_of(
         """
         i id im am is are there do you have got want need like would looking show find give get
-        suggest recommend by from with in and or made under below over dollars
+        suggest recommend by from with in and or made under below over dollars after before since
+        between more than recent later newer older earlier up at most released
         """
     )
 )
