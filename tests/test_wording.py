@@ -285,3 +285,10 @@ def test_words_that_the_form_leaves_out_still_rank(salon):
     assert [(item["brand"], item["category"]) for item in turn["items"]] == [
         ("Halvor", "Colour")
     ] * 5
+
+
+def test_a_title_is_example_and_measure_at_once(shopper):
+    plan = form({"Iron Orchard": "similar", "newer": "want"})
+    turn = shopper.says("like Iron Orchard but newer", plan)
+    assert turn["conditions"] == ["year > 1982 (Iron Orchard)"]
+    assert turn["items"][0]["because"] == "002"

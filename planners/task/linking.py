@@ -85,6 +85,9 @@ class Linker:
         elif role in COMPARISONS:
             for name in options:
                 self._add(self.limits.relative(COMPARISONS[role], name), "want")
+                # In "like X but newer", X is the example as well as the measure.
+                if self.form.terms.get(name) in ("similar", "liked"):
+                    self._group("similar", [name])
         elif role == "need":
             self._describe(" or ".join(options))
         elif role == "drop":
