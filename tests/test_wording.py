@@ -292,3 +292,9 @@ def test_a_title_is_example_and_measure_at_once(shopper):
     turn = shopper.says("like Iron Orchard but newer", plan)
     assert turn["conditions"] == ["year > 1982 (Iron Orchard)"]
     assert turn["items"][0]["because"] == "002"
+
+
+@pytest.mark.parametrize("words", ["a different brand from", "another maker than", "more than"])
+def test_a_contrast_is_no_plain_request(shopper, words):
+    turn = shopper.says(f"{words} Bluebird", form({"Bluebird": "avoid"}))
+    assert turn["conditions"] == ["not Bluebird"]

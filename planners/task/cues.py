@@ -30,6 +30,8 @@ _DISLIKE = re.compile(
     r"(?i)\b(hat|dislik|loath|detest|bor|disappoint|awful|terribl|bad|worst|overrat|suck|meh"
     r"|allerg|free\b|off\b|sick of|tired of|other than|apart from|away from|minus)"
 )
+# These name nothing, yet "a different brand from X" turns X down.
+_CONTRASTS = frozenset({"other", "another", "different", "else", "than"})
 _RESTART = re.compile(
     r"(?i)\b((forget|scrap|scratch|ignore) (about )?"
     r"(it|that|this|those|them|all|everything)\W*[,.!-]"
@@ -115,7 +117,7 @@ def adds_to_the_search(text: str) -> bool:
 
 def is_plainly_wanted(term: str, message: Message) -> bool:
     """Whether a message holds the term, and no word that could turn anything down."""
-    harmless = NEUTRAL | FILLER | {"type", "maker", "noun"}
+    harmless = (NEUTRAL | FILLER | {"type", "maker", "noun"}) - _CONTRASTS
     words = {word for word in stems_of(message.with_placeholders()) if not word[0].isdigit()}
     denies = turns_down(message.text)
     suited = re.search(
