@@ -51,6 +51,10 @@ _ORDERS = {
 }
 
 
+def _amount(number: str) -> str:
+    return rf"[$€£¥]?(?<![\d.,]){re.escape(number)}(?![.,]?\d)"
+
+
 def stated_direction(text: str, number: str, is_price: bool) -> Direction | None:
     """Which side of a number the shopper wants, where their words leave no doubt.
 
@@ -59,7 +63,7 @@ def stated_direction(text: str, number: str, is_price: bool) -> Direction | None
     >>> stated_direction("I won't pay over $3", "3", is_price=True) is None
     True
     """
-    amount = rf"[$€£¥]?(?<![\d.,]){re.escape(number)}(?![.,]?\d)"
+    amount = _amount(number)
     sentences = [part for part in re.split(r"[.!?]\s", text) if re.search(amount, part)]
     if len(sentences) != 1 or len(re.findall(amount, sentences[0])) != 1:
         return None
@@ -76,7 +80,7 @@ def stated_direction(text: str, number: str, is_price: bool) -> Direction | None
 
 def includes_the_bound(text: str, number: str) -> bool:
     """As in "8 or more" and "up to 8"."""
-    amount = rf"[$€£¥]?{re.escape(number)}\b"
+    amount = rf"{_amount(number)}\b"
     words = rf"(up to|at most|at least) {amount}|{amount}( [a-z]+)? ({'|'.join(_AFTER.values())})\b"
     return re.search(words, text, re.IGNORECASE) is not None
 
