@@ -34,6 +34,9 @@ def simulate(
     users: Count = 100,
     seed: Seed = 0,
     policy: Annotated[str, Option(help="rule, or recommend, which never asks.")] = "rule",
+    group: Annotated[
+        Literal["test", "validation"], Option(help="Whose dialogues. Tune on validation.")
+    ] = "test",
     agent: AgentName = "rechain",
     model: ModelName = None,
     simulator_model: ShopperModel = None,
@@ -45,7 +48,9 @@ def simulate(
     from ..evals.dialogues import simulation_match
     from .simulating import held_out, play
 
-    match = simulation_match(held_out(catalog), simulator, agent, model, simulator_model, policy)
+    match = simulation_match(
+        held_out(catalog), simulator, agent, model, simulator_model, policy, group
+    )
     play(match, users, seed, out, concurrency, as_json)
 
 

@@ -12,7 +12,7 @@ from ...graphs.state import Json
 from ...planners.task.request import MOST_ITEMS
 from ...recommenders import Engine
 from ..agents import ABLATIONS, LANGUAGE_ONLY, make_agent
-from ..held_out import HeldOut
+from ..held_out import Group, HeldOut
 from ..records import Case
 from ..redial import redial_cases
 from ..simulators import llm_shopper, one_turn_shopper, recorded_shopper, scripted_shopper
@@ -29,9 +29,11 @@ def simulation_match(
     model: Model = None,
     simulator_model: Model = None,
     policy: str = "rule",
+    group: Group = "test",
 ) -> Match:
     catalog = held_out.engine.catalog
     settings: Json = {"catalog": _build_of(held_out), "simulator": simulator, "agent": agent}
+    settings["group"] = None if group == "test" else group
     settings["policy"] = policy if agent in ABLATIONS else None
     if simulator == "llm":
         settings |= _models(model=model, simulator_model=simulator_model or model)
@@ -43,7 +45,8 @@ def simulation_match(
         shopper = scripted_shopper(catalog)
         # The embedded model loads at its first call, and none is made.
         tested = make_agent(agent, held_out.engine, "embedded", policy=policy, llm_replies=False)
-    return Match(Player(tested, shopper, catalog), held_out.draw, "simulate", settings)
+    draw = partial(held_out.draw, group=group)
+    return Match(Player(tested, shopper, catalog), draw, "simulate", settings)
 
 
 def one_turn_match(
