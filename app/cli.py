@@ -16,11 +16,13 @@ from .options import (
     EventsFile,
     ItemsFile,
     ModelName,
+    PolicyName,
     Reflection,
     ShowTrace,
     StateFile,
     reads_files,
 )
+from .train_cli import train
 
 app = typer.Typer(
     help="Turn a catalog into a conversational recommender.",
@@ -28,7 +30,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-train = typer.Typer(help="Teach the assistant.", no_args_is_help=True)
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="eval")
 
@@ -88,6 +89,7 @@ def chat(
     thread: Annotated[str | None, Option(help="A conversation to continue, or to start.")] = None,
     user: Annotated[str | None, Option(help="Remember this shopper, and use their events.")] = None,
     model: ModelName = None,
+    policy: PolicyName = "default",
     reflection: Reflection = "doubt",
     demonstrations: Annotated[Path | None, Option(help="More examples for the planner.")] = None,
     state: StateFile = None,
@@ -98,7 +100,7 @@ def chat(
     from .chat import Chat, opened_agent
 
     with opened_agent(
-        catalog, state, model, reflection=reflection, demonstrations=demonstrations
+        catalog, state, model, policy=policy, reflection=reflection, demonstrations=demonstrations
     ) as agent:
         conversation = Chat(agent, thread, user)
         if not (conversation.in_json() if as_json else conversation.in_terminal(trace)):
@@ -132,20 +134,6 @@ def recommend(catalog: CatalogFolder, as_json: AsJson = False) -> None:
 
     if not answer_lines(catalog, as_json):
         raise typer.Exit(1)
-
-
-@train.command()
-def demonstrations(
-    catalog: CatalogFolder,
-    out: Annotated[Path, Option(help="A JSON Lines file to add to.")],
-    count: Annotated[int, Option(min=1, help="How many to try.")] = 20,
-    model: ModelName = None,
-    seed: int = 0,
-) -> None:
-    """Have an LLM write more examples for the planner, and keep the new ones that run."""
-    from .training import write_demonstrations
-
-    write_demonstrations(catalog, out, count, model, seed)
 
 
 @app.command()

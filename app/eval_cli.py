@@ -6,7 +6,15 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from .options import AsJson, CatalogFolder, ItemsFile, ModelName, Reflection, reads_files
+from .options import (
+    AsJson,
+    CatalogFolder,
+    ItemsFile,
+    ModelName,
+    PolicyName,
+    Reflection,
+    reads_files,
+)
 
 evaluate = typer.Typer(help="Measure the ranker or the assistant.", no_args_is_help=True)
 
@@ -24,6 +32,7 @@ RunFolder = Annotated[
 ]
 SavedRun = Annotated[Path, Argument(help="The --out of a run.")]
 Concurrency = Annotated[int, Option(min=1, help="How many dialogues run at once.")]
+Users = Annotated[Literal["test", "validation"], Option(help="Which users. Tune on validation.")]
 ShopperModel = Annotated[str | None, Option(help="The shopper's LLM. Default: the agent's.")]
 
 
@@ -33,10 +42,8 @@ def simulate(
     simulator: Annotated[Literal["scripted", "llm"], Option(help="The shopper.")] = "scripted",
     users: Count = 100,
     seed: Seed = 0,
-    policy: Annotated[str, Option(help="rule, or recommend, which never asks.")] = "rule",
-    group: Annotated[
-        Literal["test", "validation"], Option(help="Whose dialogues. Tune on validation.")
-    ] = "test",
+    policy: PolicyName = "default",
+    group: Users = "test",
     agent: AgentName = "rechain",
     model: ModelName = None,
     simulator_model: ShopperModel = None,
@@ -52,6 +59,24 @@ def simulate(
         held_out(catalog), simulator, agent, model, simulator_model, policy, group
     )
     play(match, users, seed, out, concurrency, as_json)
+
+
+@evaluate.command()
+def policies(
+    catalog: CatalogFolder,
+    policy: Annotated[
+        list[str] | None, Option(help="Repeatable. Default: default, rule and recommend.")
+    ] = None,
+    users: Count = 1000,
+    seeds: Annotated[int, Option(min=1, help="How many draws of that many shoppers.")] = 1,
+    group: Users = "test",
+    as_json: AsJson = False,
+) -> None:
+    """Compare policies on the same scripted shoppers, the first with each of the others."""
+    from .simulating import show_policies
+
+    names = policy or ["default", "rule", "recommend"]
+    show_policies(catalog, names, as_json, users=users, seeds=seeds, group=group)
 
 
 @evaluate.command()

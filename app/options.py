@@ -19,6 +19,11 @@ ModelName = Annotated[
     str | None,
     Option(help="provider:name, such as openai:gpt-4.1-mini. Default: RECHAIN_MODEL, or embedded."),
 ]
+PolicyName = Annotated[
+    str,
+    Option(help="What picks the act: default, rule, recommend (never asks) or a plug-in folder."),
+]
+TaskName = Annotated[str, Option(help="A shipped task's name, or a task file.")]
 Reflection = Annotated[
     Literal["doubt", "always", "never"], Option(help="When the LLM critic runs.")
 ]

@@ -11,8 +11,10 @@ from ..evals.dialogues import Match, Run, build_evaluation, compare, redial_matc
 from ..evals.dialogues.graph import save_scores
 from ..evals.dialogues.scoring import LABELS, figure_rows, in_words, remarks
 from ..evals.held_out import HeldOut
+from ..evals.policies import compare_policies
 from ..evals.redial import build_redial_catalog
 from ..graphs.state import Json
+from ..planners.policy import load_policy
 from ..recommenders import Engine
 from .display import out, progress, show_table, text, write_json
 
@@ -75,6 +77,26 @@ def _show(scores: Json, folder: Path | None, as_json: bool) -> None:
         lines.insert(0, f"Success by turn: {', '.join(f'{rate:.3f}' for rate in by_turn)}")
     lines.append(f"Report: {folder / 'report.html'}" if folder else "--out keeps the transcripts.")
     out.print(text("\n" + "\n".join(lines)), soft_wrap=True)
+
+
+def show_policies(catalog: Path, names: list[str], as_json: bool, **options: Any) -> None:
+    policies, opened = {name: load_policy(name) for name in names}, held_out(catalog)
+    with progress() as report:
+        found = compare_policies(opened, policies, progress=report, **options)
+    if as_json:
+        write_json(found)
+        return
+    rows = [
+        (
+            Path(name).name,
+            *(f"{own[figure]:.3f}" for figure in ("hit", "turns", "questions")),
+            f"{own['lead']:+.3f} ({in_words(own['lead_interval'])})" if place else "",
+        )
+        for place, (name, own) in enumerate(found["policies"].items())
+    ]
+    show_table(["Policy", "Hit@5", "AT@5", "Questions", "Lead of the first (95%)"], rows)
+    said = f"\n{found['cases']:,} dialogues of {found['users']:,} users. Language was not tested."
+    out.print(text(said))
 
 
 def show_comparison(first: Path, second: Path, as_json: bool) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -96,6 +97,10 @@ class Catalog:
             if (status := record.pop("_status")) != OFFERED:
                 record["unavailable"] = status
         return [{k: plain(v) for k, v in records[row].items() if v is not None} for row in rows]
+
+    def cells(self, column: str, rows: Rows) -> list[Any]:
+        """One column of some rows, which is far quicker than fetching them whole."""
+        return self._items[column].take(rows).to_pylist()
 
     def query(self, sql: str) -> list[Record]:
         """Run untrusted SQL. At most `MOST_ROWS` rows come back."""

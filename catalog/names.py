@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from .database import Database
 from .words import Span, spans_of, words_of
@@ -114,6 +114,17 @@ class NameIndex:
         )
         rows = {key: entry for key, *entry in found}
         return [Mention(span, *rows[key]) for span, key in spans if key in rows]
+
+    def continued(self, text: str) -> list[Span]:
+        """The words from the start of a text for as long as some title starts with them too."""
+        typed = list(spans_of(text[:_LONGEST_NAME], 1))
+        words = _name_words(span.words[0] for span in typed)
+        titles = self._database.tuples(
+            "SELECT words FROM stored.names WHERE rank = 0 AND starts_with(words, ?)",
+            [" ".join(words[:2]) + " "],
+        )
+        shared = max((Prefix.similarity(words, own.split()) for (own,) in titles), default=0)
+        return typed[: shared and shared + len(typed) - len(words)]
 
     def _choose(
         self, found: list[tuple[int, int, int, int | None]], year: int | None, recent: Sequence[int]

@@ -16,6 +16,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from ..errors import CatalogError, InputError
 from ..graphs import build_agent
+from ..planners.policy import Situation, load_policy
 from ..recommenders import Engine
 from ..recommenders.build import Progress
 from ..recommenders.sasrec import SASRec
@@ -87,6 +88,7 @@ def measure_serving(folder: Path, size: int, progress: Progress) -> dict[str, fl
     product = _milliseconds([lambda: sasrec.table @ sasrec.table[0]] * QUERIES)
     figures = {"tools_ms": median(tools), "tools_p95_ms": float(np.percentile(tools, 95))}
     figures |= {"product_ms": median(product)} | _linking(engine, random) | _graph(engine)
+    figures |= _policy(engine)
     figures |= _process(["recommend", "--catalog", str(folder), "--json"], filters)
     frames = {"items": synthetic_items(size)}
     queries = (f"SELECT id FROM items WHERE {where}" for _, where in filters[:SLOW_QUERIES])
@@ -117,7 +119,9 @@ def _graph(engine: Engine) -> dict[str, float]:
         path = Path(scratch) / "threads.sqlite"
         with SqliteSaver.from_conn_string(str(path)) as saver:
             # The embedded model loads at its first call, and none is made.
-            agent = build_agent(engine, "embedded", checkpointer=saver, llm_replies=False)
+            agent = build_agent(
+                engine, "embedded", checkpointer=saver, policy="rule", llm_replies=False
+            )
             overheads = []
             for number in range(TURNS):
                 given: Any = {"request": {"liked": [engine.catalog.ids[number]]}}
@@ -126,6 +130,16 @@ def _graph(engine: Engine) -> dict[str, float]:
                 tools = sum(step["seconds"] for step in turn["trace"]["tracker"])
                 overheads.append(1000 * (time.perf_counter() - started - tools))
         return {"graph_ms": median(overheads), "checkpoint_kb": path.stat().st_size / TURNS / 1000}
+
+
+def _policy(engine: Engine) -> dict[str, float]:
+    """The default plug-in's choice after each new message of a growing conversation."""
+    policy, dialogue, situations = load_policy(), (), []
+    for record in engine.catalog.fetch(range(TURNS + 1)):
+        said = f"Not those. I liked {record['title']}, so have you got something like it under $20?"
+        dialogue = (*dialogue, ("shopper", said))
+        situations.append(Situation(dialogue, ("recommend", "ask_attribute")))
+    return {"policy_ms": median(_milliseconds(partial(policy.choose, s) for s in situations)[1:])}
 
 
 def _process(arguments: list[str], filters: list[tuple[str, str]]) -> dict[str, float]:

@@ -14,7 +14,7 @@ from langgraph.types import Checkpointer
 
 from ..llm.calls import Speaker
 from ..llm.models import chat_model
-from ..planners.policy import Policy, RulePolicy
+from ..planners.policy import Policy, load_policy
 from ..planners.task import Demonstrations, Planner, read_demonstrations
 from ..planners.task.critic import Critic
 from ..recommenders import Engine
@@ -38,20 +38,20 @@ def build_graph(parts: Callable[[], Parts]) -> StateGraph[State, Context, Input,
     graph.add_edge("remember", "plan")
     graph.add_edge("plan", "execute")
     graph.add_edge("execute", "reflect")
-    graph.add_conditional_edges("reflect", _after_reflect)
+    graph.add_conditional_edges("reflect", after_reflect)
     graph.add_edge("rechain", "execute")
     graph.add_edge("choose_act", "respond")
     graph.add_conditional_edges("respond", _after_respond)
     return graph
 
 
-def _after_reflect(state: State) -> Literal["rechain", "choose_act"]:
+def after_reflect(state: State) -> Literal["rechain", "choose_act"]:
     return "rechain" if state.get("feedback") and state.get("rechains_left") else "choose_act"
 
 
 def _after_respond(state: State) -> Literal["rechain", "choose_act", "__end__"]:
     """Only where the critic always runs can a draft reply be sent back."""
-    return _after_reflect(state) if state.get("feedback") else END  # pyright: ignore
+    return after_reflect(state) if state.get("feedback") else END  # pyright: ignore
 
 
 def _staged(node: Callable[[Scene], Json], parts: Callable[[], Parts]) -> Any:
@@ -68,7 +68,7 @@ def make_parts(
     planner_model: Model = None,
     responder_model: Model = None,
     critic_model: Model = None,
-    policy: Policy | None = None,
+    policy: Policy | str | Path | None = None,
     demonstrations: str | Path | None = None,
     examples: Literal["nearest", "fixed", "none"] = "nearest",
     reflection: Reflection = "doubt",
@@ -92,7 +92,7 @@ def make_parts(
         planner=Planner(engine.catalog, planner, Demonstrations(engine.catalog, shown)),
         critic=Critic(critic),
         responder=responder,
-        policy=policy or RulePolicy(),
+        policy=load_policy(policy),
         defaults=defaults,
         rechains=rechains,
     )
@@ -110,7 +110,8 @@ def build_agent(
 
     `model` is a chat model or its name. Left out, it is RECHAIN_MODEL or else the embedded model.
     A `checkpointer` keeps conversations, and a `store` shoppers' profiles. The options are
-    `planner_model`, `responder_model`, `critic_model`, `policy`, `demonstrations` (a file that
+    `planner_model`, `responder_model`, `critic_model`, `policy` (one, its name or a plug-in's
+    folder), `demonstrations` (a file that
     adds to the shipped ones), `examples` (which of them a prompt gets), `rechains` (how often a
     turn may plan again), and the defaults of `Context`: `reflection`, `items`, `llm_replies`.
     """

@@ -7,15 +7,18 @@ cannot misquote a title, and an instruction hidden in an item's text never reach
 import json
 import re
 from dataclasses import dataclass, field
+from string import Template
 from typing import Any, cast
 
 from langchain_core.messages import BaseMessage
 
 from .. import prompts
 from ..catalog import Column, Record, Schema, spoken_title
-from ..planners.policy import INSTRUCTIONS, Act
+from ..catalog.words import stems_of
+from ..planners.policy import read_task
 from ..planners.task.request import MOST_ITEMS
 from .parts import Scene
+from .state import Json
 
 LABEL = re.compile(r"\[\w{1,2}\]")
 RECOMMENDED = 2
@@ -37,9 +40,13 @@ class Brief:
     needed: tuple[str, ...] = ("",)
     question: str = ""
     """Said unless the task has the LLM ask, and it does."""
-
-    task_asks: bool = False
+    topics: tuple[str, ...] = ()
+    """Where the task has the LLM ask, its question must name one of these."""
     language: str = ""
+
+    def is_asked_by(self, question: str) -> bool:
+        words = set(stems_of(question))
+        return any(self.language or set(stems_of(topic)) <= words for topic in self.topics)
 
     def prompt(self, message: str) -> list[BaseMessage]:
         said = [f"Shopper: {json.dumps(message, ensure_ascii=False)}"] if message else []
@@ -59,21 +66,31 @@ def name_of(record: Record) -> str:
 
 def make_brief(scene: Scene) -> Brief:
     state, noun = scene.state, scene.catalog.schema.noun
-    act, bus = cast(Act, state.get("act")), state.get("bus", {})
+    act, bus = state.get("act", ""), state.get("bus", {})
     if state.get("feedback"):
         return Brief(["I'm not sure that I understood. Could you put it another way?"])
     form = scene.reading.form
     brief = Brief(_notices(scene), language=form.other_language if form else "")
-    if act == "clarify":
+    if act == "clarify" and not scene.new_wishes.no_questions:
         brief.question = f"Is there another {noun} or a kind of {noun} that I can look for?"
+    elif act == "clarify":
+        brief.plain = f"Name another {noun} or a kind of {noun}, and I will look."
+    elif act == "chat" and scene.reading.request.questions is False:
+        brief.notices.append("All right, no more questions.")
     elif act == "chat":
-        brief.task = INSTRUCTIONS[act].format(noun=noun)
+        brief.task = _instruction(act, noun=noun)
         brief.plain = f"Tell me what kind of {noun} you are after, and I will look."
+    elif act == "close":
+        brief.task, brief.plain = _instruction(act, noun=noun), "Glad I could help. Enjoy!"
     elif act == "answer":
         _answer(scene, brief)
     elif bus["items"]:
         _recommend(scene, brief, act)
     return brief
+
+
+def _instruction(act: str, **values: str) -> str:
+    return Template(read_task("recommendation").acts[act]).substitute(values)
 
 
 def _listed(texts: list[str], word: str = "and") -> str:
@@ -154,7 +171,7 @@ def _telling_fields(record: Record, schema: Schema, asked: set[Any]) -> list[str
     return fields[:3]
 
 
-def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
+def _recommend(scene: Scene, brief: Brief, act: str) -> None:
     catalog, schema = scene.catalog, scene.catalog.schema
     choosing = scene.reading.request.intent == "choose"
     items = scene.state.get("bus", {})["items"][: 1 if choosing else RECOMMENDED]
@@ -172,24 +189,34 @@ def _recommend(scene: Scene, brief: Brief, act: Act) -> None:
     brief.task = f"Recommend the {schema.noun}s {_listed(labels)}, with a reason from their facts."
     brief.plain = f"I suggest {_listed([name_of(item) for item in items])}."
     if choosing:
-        brief.task = "Say that [1] suits them best, with a reason from its facts."
+        brief.task = _instruction("explain")
     brief.needed = tuple(map(name_of, items))
-    question = scene.state.get("question") or {"about": "", "options": []}
-    about, options = question["about"].replace("_", " "), _listed(question["options"], "or")
-    instruction = INSTRUCTIONS[act].format(about=about, options=options, noun=schema.noun)
-    # Asked to put this question in English, a small model asks about the items just shown.
+    if question := scene.state.get("question"):
+        _ask(brief, act, question, schema)
+    elif act == "relax":
+        brief.task += f" {_instruction(act)}"
+
+
+def _ask(brief: Brief, act: str, question: Json, schema: Schema) -> None:
+    noun, timeline = schema.noun, schema.timeline
+    about = question["about"].replace("_", " ")
+    about = "decade" if timeline and timeline.name == question["about"] else about
+    options = _listed(question["options"], "or") if act != "ask_reaction" else ""
+    brief.question = {
+        "ask_attribute": f"Any preference for {about}, such as {options}?",
+        "ask_narrower": f"To narrow it down, do you lean towards {options}?",
+        "ask_example": f"Do you have a favourite {noun} that I could go by?",
+        "ask_reaction": "If none of these is right, which comes closest?",
+    }[act]
+    # Asked in English for an example, a small model asks about the items just shown.
     if act != "ask_example" or brief.language:
-        brief.task = f"{brief.task} {instruction}".strip()
-        brief.task_asks = bool(question["about"])
-    if act == "ask_attribute":
-        brief.question = f"Any preference for {about}, such as {options}?"
-    elif act == "ask_example":
-        brief.question = f"Do you have a favourite {schema.noun} that I could go by?"
+        brief.task += f" {_instruction(act, about=about, options=options, noun=noun)}"
+        brief.topics = tuple(question["options"]) if options else ("closest",)
 
 
 def _answer(scene: Scene, brief: Brief) -> None:
     schema, bus = scene.catalog.schema, scene.state.get("bus", {})
-    brief.task = "Answer the question from the facts."
+    brief.task = _instruction("answer")
     if scene.reading.request.intent == "count":
         labels = [condition.label for condition in scene.plan.conditions]
         which = f" that match {_quoted(labels)}" if labels else ""

@@ -14,6 +14,7 @@ _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|St|vs))[.!?]+[\"”')]*\
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:[.,]\d+)?")
 _COMPARED = re.compile(
     r"(?i)\b(under|over|below|above|than|after|before|since|within|between|the|your) \D?$"
+    r"|\d ?(and|to|-|–) ?\D?$"
 )
 _PLURAL = re.compile(r"(?i)\b(both|they|these|each|either|other)\b|[?？]$")
 _QUOTED = re.compile(r"[\"“«《*_]+([^\"“”«»《》*_]+)[\"”»》*_]+")

@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
 from langchain_core.tools import BaseTool
 from langgraph.config import get_config
+from langgraph.graph.message import push_message
 from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
 from pydantic import TypeAdapter, ValidationError
@@ -21,6 +22,8 @@ from ..planners.task import Plan, Planner, Reading, Wishes
 from ..planners.task.critic import Critic
 from ..planners.task.wishes import Profile
 from ..recommenders import Engine
+from ..tools import Bus, Step
+from ..tools.langchain import call_tools
 from .state import Context, Json, State
 
 _CONTEXT = TypeAdapter(Context)
@@ -51,6 +54,12 @@ class Scene:
     @property
     def store(self) -> BaseStore | None:
         return self.runtime.store
+
+    def run(self, steps: list[Step]) -> Bus:
+        return call_tools(self.parts.tools, Bus.full(self.catalog), steps)
+
+    def say(self, piece: AIMessageChunk) -> None:
+        push_message(piece, state_key=None)
 
     @cached_property
     def settings(self) -> Context:

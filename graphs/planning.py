@@ -5,10 +5,10 @@ from scipy.special import softmax
 from ..catalog import Catalog, Record
 from ..errors import InputError
 from ..planners.task import Plan, Reading, make_plan
+from ..planners.task.form import TALK
 from ..planners.task.plan import KEPT, relax
 from ..planners.task.planner import Dialogue
-from ..tools import Bus, cards
-from ..tools.langchain import call_tools
+from ..tools import cards
 from .briefing import MOST_FACTS
 from .parts import Scene
 from .state import Json
@@ -35,7 +35,7 @@ def reflect(scene: Scene) -> Json:
         if not verdict.right:
             faults = [f"{verdict.problem.rstrip('.') or ' '.join(reading.doubts)}."]
     update = {"feedback": " ".join(faults), "usage": dict(scene.usage)}
-    if faults or bus["items"] or reading.request.intent in ("chat", "facts", "count"):
+    if faults or bus["items"] or reading.request.intent in (*TALK, "facts", "count"):
         return update
     looser, dropped = relax(scene.plan, scene.parts.engine)
     if not dropped:
@@ -88,7 +88,7 @@ def _planned(scene: Scene, reading: Reading) -> Json:
 def _run(scene: Scene, plan: Plan) -> Json:
     """The bus as state: its tracker and best candidates, so that its size is not the catalog's."""
     engine, request = scene.parts.engine, scene.reading.request
-    bus = call_tools(scene.parts.tools, Bus.full(engine.catalog), plan.steps)
+    bus = scene.run(plan.steps)
     count = request.count or scene.settings.items or 0
     ranked = bus.scores is not None and not bus.error
     catalog, items = engine.catalog, []
@@ -99,12 +99,13 @@ def _run(scene: Scene, plan: Plan) -> Json:
         rows = catalog.rows_of(request.items).tolist() or _rows_named(bus.facts or [], catalog)
         records = catalog.fetch(row for row in rows if row in bus.rows)
         items = [record | {"reason": "You asked about it", "because": None} for record in records]
-    sure = softmax(bus.scores[:KEPT])[:count].sum() if bus.scores is not None and items else 0
+    chances = softmax(bus.scores[:KEPT]).tolist() if bus.scores is not None and items else []
     return {
         "tracker": list(bus.tracker),
         "matched": bus.matched,
         "candidates": engine.catalog.ids[bus.rows[:KEPT]].tolist() if ranked else [],
-        "confidence": float(sure),
+        "chances": [round(chance, 5) for chance in chances],
+        "confidence": float(sum(chances[:count])),
         "items": items,
         "facts": bus.facts,
     }

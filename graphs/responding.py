@@ -5,7 +5,6 @@ import uuid
 from collections.abc import Iterator
 
 from langchain_core.messages import AIMessage, AIMessageChunk
-from langgraph.graph.message import push_message
 
 from ..llm.calls import USAGE_KEYS
 from .briefing import Brief, make_brief, with_names
@@ -38,7 +37,7 @@ def respond(scene: Scene) -> Json:
     reply, name = "", uuid.uuid4().hex
     for sentence in said:
         piece = f" {sentence}" if reply else sentence
-        push_message(AIMessageChunk(content=piece, id=name), state_key=None)
+        scene.say(AIMessageChunk(content=piece, id=name))
         reply += piece
     return _closed(scene, items, corrections) | {
         "reply": reply,
@@ -57,12 +56,14 @@ def _reply(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[str]
             # After a dropped opening, the rest would speak of something unsaid.
             passed.append(sentence)
             yield sentence
-    # Small talk may be one question alone. Anywhere else the policy decides whether to ask.
-    chatting = scene.state.get("act") == "chat"
+    # A greeting may be one question alone. Anywhere else the policy decides whether to ask.
+    wishes = scene.new_wishes
+    chatting = scene.state.get("act") == "chat" and not (wishes.shown or wishes.no_questions)
     said = " ".join(passed + questions if chatting else passed)
     if brief.plain and not (said and any(text in said for text in brief.needed)):
         yield brief.plain
-    if questions and (chatting or brief.task_asks):
+    questions = [question for question in questions if chatting or brief.is_asked_by(question)]
+    if questions:
         yield questions[0]
     elif brief.question:
         yield brief.question
@@ -92,8 +93,10 @@ def _closed(scene: Scene, items: list[Json], corrections: list[Json]) -> Json:
         wishes = wishes.after(request, schema).after_showing(
             [item["id"] for item in items],
             as_list=request.intent != "facts",
-            question=(state.get("question") or {}).get("about", ""),
+            act=state.get("act", ""),
         )
+        question = state.get("question") or {"about": "", "options": []}
+        wishes = wishes.after_asking(question["about"], question["options"])
         in_force = scene.new_wishes
         if scene.store and (user := scene.settings.user):
             update_profile(scene.store, user, request, schema)

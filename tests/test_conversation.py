@@ -180,7 +180,7 @@ def test_a_plan_can_be_edited_at_a_breakpoint(shopper):
 
 
 def test_the_policy_asks_once_about_what_is_open(engine):
-    shopper = Shopper(engine)
+    shopper = Shopper(engine, policy="rule")
     first = shopper.says("anything", form())
     assert first["act"] == "ask_attribute" and first["items"] and first["reply"].count("?") == 1
     assert shopper.says("others", form(do="more"))["question"] != first["question"]
@@ -192,7 +192,7 @@ def test_a_policy_cannot_ignore_the_shopper(engine):
             return situation.allowed[-1]
 
     shopper = Shopper(engine, policy=Last())
-    assert shopper.says("a drama", form({"drama": "want"}))["act"] == "ask_example"
+    assert shopper.says("a drama", form({"drama": "want"}))["act"] == "ask_reaction"
     assert shopper.says("the first?", form({"#1": "asked"}, "facts"))["act"] == "answer"
     assert shopper.says("thanks", form(do="chat"))["items"] == []
 

@@ -298,3 +298,60 @@ def test_a_title_is_example_and_measure_at_once(shopper):
 def test_a_contrast_is_no_plain_request(shopper, words):
     turn = shopper.says(f"{words} Bluebird", form({"Bluebird": "avoid"}))
     assert turn["conditions"] == ["not Bluebird"]
+
+
+@pytest.mark.parametrize(
+    ("message", "plan", "conditions"),
+    [
+        ("Not these. Something under 9", form(limits=["price < 9"]), ["Drama", "price < 9"]),
+        ("none of those work, by Bluebird", form({"Bluebird": "want"}), ["Drama", "Bluebird"]),
+        ("Hmm, none of them. A western", form({"western": "want"}), ["Western"]),
+        ("I don't like any of these", form(do="chat"), ["Drama"]),
+    ],
+)
+def test_a_rejected_list_does_not_come_back_and_the_search_goes_on(
+    engine, message, plan, conditions
+):
+    shopper = Shopper(engine, policy="recommend")
+    first, turn = shopper.says("a drama", DRAMA), shopper.says(message, plan)
+    assert turn["conditions"] == conditions
+    assert turn["items"] and not set(ids(turn)) & set(ids(first))
+
+
+def test_a_condition_on_those_rejects_none(shopper):
+    first = shopper.says("a drama", DRAMA)
+    turn = shopper.says("none of those should be musicals", form({"musicals": "avoid"}, "refine"))
+    assert ids(turn) == ids(first)
+
+
+@pytest.mark.parametrize(
+    ("message", "because"),
+    [
+        ("I really liked my Iron Orchard. Any drama?", "002"),
+        ("Not that. I liked Iron Orchard, but I want a drama now", "002"),
+        ("I liked Iron Orchard until the awful end. Any drama?", None),
+    ],
+)
+def test_praise_is_no_dislike(shopper, message, because):
+    turn = shopper.says(message, form({"Iron Orchard": "disliked", "drama": "want"}))
+    assert turn["items"][0]["because"] == because
+
+
+def test_the_brand_of_a_liked_thing_is_not_banned(salon):
+    plan = form({"Halvor": "never", "Brisa": "want"})
+    turn = salon.says("I liked the Halvor one, but I'm looking for Brisa", plan)
+    assert turn["conditions"] == ["Brisa"]
+
+
+def test_a_long_title_is_one_term(salon):
+    title = "Silver Hair Dye for Daily Use in a 5 Ounce Family Bottle"
+    turn = salon.says(
+        f"I liked {title}, anything similar?", form({title: "liked", "similar": "want"})
+    )
+    assert turn["items"][0]["because"] == "5" and not turn["conditions"] + turn["trace"]["doubts"]
+
+
+def test_a_reply_may_repeat_both_ends_of_a_range(shopper):
+    plan, reply = form(limits=["price between 3 and 9"]), "[1] costs between $3 and $9."
+    turn = shopper.says("between $3 and $9", plan, responder=[reply])
+    assert "costs between $3 and $9." in turn["reply"]

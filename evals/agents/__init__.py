@@ -9,7 +9,6 @@ from langgraph.checkpoint.memory import InMemorySaver
 from ...errors import InputError
 from ...graphs import build_agent
 from ...graphs.agent import Model
-from ...planners.policy import named_policy
 from ...recommenders import Engine
 from .baselines import llm_alone, popularity_agent, random_agent
 from .react import react_agent
@@ -32,13 +31,12 @@ def make_agent(
     model: Model = None,
     *,
     items: int = 5,
-    policy: str = "rule",
     **options: Any,
 ) -> AnyAgent:
     """`name` is one of `NAMES`, or `module:function` for a function from a catalog's folder to a
     graph. The other options are those of `build_agent`."""
     if name in ABLATIONS:
-        options |= ABLATIONS[name] | {"policy": named_policy(policy), "items": items}
+        options |= ABLATIONS[name] | {"items": items}
         return build_agent(engine, model, checkpointer=InMemorySaver(), **options)
     match name:
         case "react":

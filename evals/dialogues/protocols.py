@@ -9,6 +9,7 @@ from typing import Any, Literal
 from ...errors import InputError
 from ...graphs.agent import Model
 from ...graphs.state import Json
+from ...planners.policy.loading import SavedPlugIn, load_policy
 from ...planners.task.request import MOST_ITEMS
 from ...recommenders import Engine
 from ..agents import ABLATIONS, LANGUAGE_ONLY, make_agent
@@ -28,23 +29,26 @@ def simulation_match(
     agent: str = "rechain",
     model: Model = None,
     simulator_model: Model = None,
-    policy: str = "rule",
+    policy: str = "default",
     group: Group = "test",
 ) -> Match:
     catalog = held_out.engine.catalog
     settings: Json = {"catalog": _build_of(held_out), "simulator": simulator, "agent": agent}
     settings["group"] = None if group == "test" else group
+    chooser = load_policy(policy)
     settings["policy"] = policy if agent in ABLATIONS else None
+    if agent in ABLATIONS and isinstance(chooser, SavedPlugIn):
+        settings["weights"] = chooser.fingerprint
     if simulator == "llm":
         settings |= _models(model=model, simulator_model=simulator_model or model)
         shopper = llm_shopper(catalog, simulator_model or model)
-        tested = make_agent(agent, held_out.engine, model, policy=policy)
+        tested = make_agent(agent, held_out.engine, model, policy=chooser)
     elif agent in LANGUAGE_ONLY:
         raise InputError(f"The agent {agent!r} reads only text. Use --simulator llm.")
     else:
         shopper = scripted_shopper(catalog)
         # The embedded model loads at its first call, and none is made.
-        tested = make_agent(agent, held_out.engine, "embedded", policy=policy, llm_replies=False)
+        tested = make_agent(agent, held_out.engine, "embedded", policy=chooser, llm_replies=False)
     draw = partial(held_out.draw, group=group)
     return Match(Player(tested, shopper, catalog), draw, "simulate", settings)
 

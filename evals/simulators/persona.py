@@ -2,10 +2,12 @@
 
 import random
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...catalog import Catalog, Clause, Column, Condition, Record, spoken_title
 from ...errors import InputError
+from ..records import Exchange
 
 RANGE = 0.25
 
@@ -53,11 +55,31 @@ def facts_of(item: str, catalog: Catalog, draw: random.Random) -> dict[str, list
     return {name: facts[name] for name in draw.sample(list(facts), len(facts)) if facts[name]}
 
 
+def closest_shown(exchange: Exchange, target: str, catalog: Catalog) -> list[str]:
+    """The item that shares most attributes, if any shares one. The ranker under test has no say."""
+    wanted = _attributes(target, catalog)
+    shown = (item.id for item in exchange.items if item.id)
+    shared = {item: len(wanted & _attributes(item, catalog)) for item in shown}
+    closest = max(shared, key=shared.__getitem__, default=None)
+    return [closest] if closest and shared[closest] else []
+
+
+@lru_cache(maxsize=20_000)
+def _attributes(item: str, catalog: Catalog) -> set[str]:
+    facts = facts_of(item, catalog, random.Random(0))
+    return {fact.words for own in facts.values() for fact in own}
+
+
 def _holders(fact: Fact, catalog: Catalog) -> int:
     clause = fact.condition.any_of[0]
     if catalog.schema.by_name[clause.column].has_values:
         return catalog.values.holders.get((clause.column, str(clause.value)), 0)
-    return len(catalog.matching(clause.sql(catalog.schema)))
+    return _matches(clause.sql(catalog.schema), catalog)
+
+
+@lru_cache(maxsize=20_000)
+def _matches(where: str, catalog: Catalog) -> int:
+    return len(catalog.matching(where))
 
 
 def _facts(column: Column, cell: Any) -> list[Fact]:

@@ -4,14 +4,12 @@ import random
 from functools import lru_cache
 
 from ...catalog import Catalog
-from ...graphs.acting import EXAMPLE
 from ...planners.task import Request
 from ...planners.task.form import Intent
+from ...planners.task.wishes import EXAMPLE, REACTION
 from ..records import Case, Exchange, SoFar, Utterance
 from .graph import Simulator, simulator_graph
-from .persona import Fact, Traits, facts_of, names_of
-
-REACTION = "a reaction"
+from .persona import Fact, Traits, closest_shown, facts_of, names_of
 
 
 def scripted_shopper(catalog: Catalog, traits: Traits | None = None) -> Simulator:
@@ -64,7 +62,7 @@ class _Shopper:
             if about == EXAMPLE and self._unnamed:
                 liked = [self._unnamed.pop()]
             elif about == REACTION:
-                liked = self._closest(exchange)
+                liked = closest_shown(exchange, self._target, self._catalog)
             elif self._untold.get(about):
                 told = [self._untold[about].pop()]
             if not (told or liked):
@@ -75,18 +73,6 @@ class _Shopper:
         if self._patience <= 0:
             return Utterance(ending="patience")
         return self._say(lead, told, liked, "more")
-
-    def _closest(self, exchange: Exchange) -> list[str]:
-        """By shared attributes, and not by the ranker under test."""
-        shown = [item.id for item in exchange.items if item.id]
-        wanted = self._attributes(self._target)
-        shared = {item: len(wanted & self._attributes(item)) for item in shown}
-        closest = max(shared, key=shared.__getitem__, default=None)
-        return [closest] if closest and shared[closest] else []
-
-    def _attributes(self, item: str) -> set[str]:
-        facts = facts_of(item, self._catalog, random.Random(0))
-        return {fact.words for own in facts.values() for fact in own}
 
     def _say(self, lead: str, told: list[Fact], liked: list[str], intent: Intent) -> Utterance:
         sentences = [

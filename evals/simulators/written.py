@@ -11,14 +11,14 @@ from dataclasses import dataclass
 
 from ... import prompts
 from ...catalog import Catalog
-from ...graphs.acting import EXAMPLE
 from ...graphs.agent import Model
 from ...llm.calls import Speaker
 from ...llm.models import chat_model
 from ...planners.task.message import Message
+from ...planners.task.wishes import EXAMPLE, REACTION
 from ..records import Case, Exchange, SoFar, Utterance
 from .graph import Simulator, simulator_graph
-from .persona import Fact, facts_of, names_of
+from .persona import Fact, closest_shown, facts_of, names_of
 
 FACTS_A_TURN = 2
 ONE_TURN_FACTS = 3
@@ -84,6 +84,7 @@ class _Writer:
         wishes = "; ".join(fact.words for fact in told)
         points = [
             "none of the suggestions is it" if heard else "",
+            *self._reaction(case, heard),
             f"you liked {names}" if liked else "",
             f"you want a {self.catalog.schema.noun} with {wishes}" if told else "",
             "" if told else f"you want another {self.catalog.schema.noun}",
@@ -98,6 +99,13 @@ class _Writer:
         if not text or self._names_the_target(text, case, [names, wishes]):
             text = ". ".join(filter(None, points)).replace("you ", "I ") + "."
         return Utterance(text=text, usage=dict(usage))
+
+    def _reaction(self, case: Case, heard: Exchange | None) -> list[str]:
+        if not heard or (heard.question or {}).get("about") != REACTION:
+            return []
+        shown = [item.id for item in heard.items]
+        closest = closest_shown(heard, case.targets[0], self.catalog)
+        return [f"number {shown.index(item) + 1} comes closest" for item in closest]
 
     def _names_the_target(self, text: str, case: Case, given: list[str]) -> bool:
         """An LLM can guess a title from its attributes."""

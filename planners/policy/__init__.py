@@ -1,17 +1,19 @@
 """Policies pick the assistant's next dialogue act."""
 
-from .acts import INSTRUCTIONS, Act, Policy, Situation, Split
-from .rules import NeverAsk, RulePolicy, named_policy
-from .splits import best_split
+from .acts import Policy, Situation
+from .loading import load_policy
+from .rules import NeverAsk, RulePolicy
+from .splits import Split, splits_of
+from .tasks import Task, read_task
 
 __all__ = [
-    "INSTRUCTIONS",
-    "Act",
     "NeverAsk",
     "Policy",
     "RulePolicy",
     "Situation",
     "Split",
-    "best_split",
-    "named_policy",
+    "Task",
+    "load_policy",
+    "read_task",
+    "splits_of",
 ]

@@ -1,37 +1,20 @@
-"""The dialogue acts, and what a policy sees when it picks one."""
+"""What a policy sees when it picks a dialogue act."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
 
-Act = Literal["recommend", "ask_attribute", "ask_example", "answer", "relax", "clarify", "chat"]
-
-# What each act adds to the responder's task.
-INSTRUCTIONS: dict[Act, str] = {
-    "recommend": "",
-    "ask_attribute": "Then ask which {about} they prefer, such as {options}.",
-    "ask_example": "Then ask for one {noun} that they have liked.",
-    "answer": "",
-    "relax": "These are only the nearest matches.",
-    "clarify": "",
-    "chat": "Answer in one friendly sentence, and offer help with {noun}s. Name none.",
-}
-
-
-@dataclass(frozen=True)
-class Split:
-    """A column, the values to offer, and the bits that an answer is expected to give."""
-
-    column: str
-    options: tuple[str, ...]
-    bits: float
+from .splits import Split
 
 
 @dataclass(frozen=True)
 class Situation:
+    """Any task gives `dialogue`, `allowed` and `acts`. The rest describes a recommender's bus."""
+
     dialogue: tuple[tuple[str, str], ...]
     """(speaker, text) pairs, oldest first."""
-    allowed: tuple[Act, ...]
-    """The acts that would not ignore the shopper. The first is the plainest."""
+    allowed: tuple[str, ...]
+    """The acts that would not ignore the user. The first is the plainest."""
     candidates: int = 0
     confidence: float = 0.0
     """The share of the ranker's probability, among the best candidates, on those to be shown."""
@@ -39,9 +22,15 @@ class Situation:
     conditions: int = 0
     knows_taste: bool = False
     questions_asked: int = 0
+    narrower: Split | None = None
+    """Like `split`, for a list from which the shopper has named a value already."""
+    acts: tuple[str, ...] = ()
+    """The assistant's earlier acts on this subject, oldest first."""
+    signals: Mapping[str, float] = field(default_factory=dict)
+    """The task's numbers for a plug-in, each from 0 to about 1."""
 
 
 class Policy(Protocol):
-    def choose(self, situation: Situation) -> Act:
+    def choose(self, situation: Situation) -> str:
         """One of `situation.allowed`."""
         ...

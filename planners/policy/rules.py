@@ -1,32 +1,27 @@
 """Policies without training. They are the baselines for trained ones."""
 
-from ...errors import InputError
-from .acts import Act, Policy, Situation
+from .acts import Situation
 
-MANY_CANDIDATES = 30
-SURE = 0.5
-MOST_QUESTIONS = 2
+# The best of 360 rules on the validation shoppers of three catalogs.
+EXAMPLE_WORTH = 0.13
+REACTION_WORTH = 0.1
+NARROWER_WEIGHT = 1.5
 
 
 class NeverAsk:
-    def choose(self, situation: Situation) -> Act:
+    def choose(self, situation: Situation) -> str:
         return situation.allowed[0]
 
 
 class RulePolicy:
-    """Always shows items, and adds a question while the request leaves the choice wide open."""
+    """Always shows items, with the question most likely to put the wanted one in the next list."""
 
-    def choose(self, situation: Situation) -> Act:
-        wide_open = situation.candidates > MANY_CANDIDATES and situation.confidence < SURE
-        if wide_open and situation.questions_asked < MOST_QUESTIONS and not situation.knows_taste:
-            for act in ("ask_attribute", "ask_example"):
-                if act in situation.allowed:
-                    return act
-        return situation.allowed[0]
-
-
-def named_policy(name: str) -> Policy:
-    policies: dict[str, Policy] = {"rule": RulePolicy(), "recommend": NeverAsk()}
-    if name not in policies:
-        raise InputError(f"{name!r} is no policy. Use {' or '.join(policies)}.")
-    return policies[name]
+    def choose(self, situation: Situation) -> str:
+        split, narrower = situation.split, situation.narrower
+        worth = {
+            "ask_attribute": split.reach if split else 0,
+            "ask_narrower": NARROWER_WEIGHT * narrower.reach if narrower else 0,
+            "ask_example": EXAMPLE_WORTH,
+            "ask_reaction": REACTION_WORTH,
+        }
+        return max(situation.allowed, key=lambda act: worth.get(act, 0))

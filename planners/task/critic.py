@@ -21,6 +21,7 @@ _INTENTS = {
     "facts": "answer a question",
     "count": "count items",
     "chat": "small talk",
+    "done": "the shopper has finished",
 }
 
 

@@ -37,6 +37,11 @@ _RESTART = re.compile(
     r"(it|that|this|those|them|all|everything)\W*[,.!-]"
     r"|never ?mind[,.!]|start (over|again)|change of plans?|(completely|totally) different)"
 )
+_REJECTION = re.compile(
+    r"(?i)(^|[,.!] |\b(no|nope|nah|hmm|still) )(not|(none|neither|not any) of|i (do not|don['’]?t) "
+    r"(like|want)( any of)?) (the(se|m)|those|(the|your) suggestions)( ones)?"
+    r"( (either|work|fit|appeal|interest|look|seem|is|are)\b| *([,.!;—–-]|$))"
+)
 _COMPARATIVES: dict[tuple[str, Direction], str] = {
     ("price", "<"): r"cheaper|less (expensive|pricey|money)|more affordable|cost\w* less",
     ("price", ">"): r"pricier|dearer|more expensive|cost\w* more",
@@ -141,8 +146,31 @@ def asks_how_many(text: str) -> bool:
     return re.search(r"(?i)(^|[.,!?] |and )how many\b", text) is not None
 
 
-def is_praised(title: str, text: str) -> bool:
-    """Whether a title is liked, or is the pattern for others."""
-    praise = r"(i|we) (really |just )?(lik|lov|ador)ed?|like|(alternatives?|similar|close) to"
-    found = re.search(rf"(?i)\b({praise}) (the )?{re.escape(title)}", text)
-    return found is not None and not turns_down(text)
+def is_praised(name: str, text: str) -> bool:
+    """Whether a name is liked, or is the pattern for others. It may end a longer name."""
+    named = rf"(?i:the |my )?[\"“]?([A-Z]\S*,? )*(?i:{re.escape(name)})"
+    if own := re.search(
+        rf"\b(?i:(i|we) (really |just )?((lik|lov|ador)ed?|enjoyed)) {named}", text
+    ):
+        # "I liked X at first, but it broke" takes it back, and "but I want Y now" does not.
+        rest = re.split(r"[.!?]\s|\b(?i:i|we)\b", text[own.end() :])[0]
+        return not _DISLIKE.search(rest)
+    pattern = re.search(rf"\b(?i:like|(alternatives?|similar|close) to) {named}", text)
+    return pattern is not None and not turns_down(text)
+
+
+def rejects_the_list(text: str) -> bool:
+    """Whether the shopper wants none of the items shown.
+
+    >>> [rejects_the_list(t) for t in ("Not these, sorry", "none of those should be scary")]
+    [True, False]
+    """
+    return _REJECTION.search(text) is not None
+
+
+def speaks_of_questions(message: Message) -> bool:
+    found = re.search(
+        r"(?i)\b(questions|asking|ask me|n['’]?t ask|not ask|quiz\w*|interrogat\w+)\b",
+        message.with_placeholders(),
+    )
+    return found is not None

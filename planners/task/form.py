@@ -10,11 +10,12 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
+from .cues import speaks_of_questions
 from .message import Message, Term
 
 MOST_TERMS = 12
 
-Intent = Literal["find", "refine", "swap", "more", "choose", "facts", "count", "chat"]
+Intent = Literal["find", "refine", "swap", "more", "choose", "facts", "count", "chat", "done"]
 Comparison = Literal["older", "newer", "cheaper", "pricier"]
 TitleRole = Literal["similar", "liked", "disliked", "seen", "asked", Comparison]
 ValueRole = Literal["want", "avoid", "always", "never", "drop"]
@@ -23,6 +24,9 @@ Role = Literal[TitleRole, ValueRole, "or", "need", "ignore"]
 TITLE_ROLES: tuple[str, ...] = get_args(TitleRole)
 VALUE_ROLES: tuple[str, ...] = get_args(ValueRole)
 ROLES: tuple[str, ...] = get_args(Role)
+TALK = ("chat", "done")
+# The assistant's own questions are a term that a shopper can want or avoid.
+QUESTIONS = "questions"
 
 
 class Form(BaseModel):
@@ -54,7 +58,9 @@ class Form(BaseModel):
 
 def form_schema(message: Message) -> dict[str, Any]:
     """The schema for one message. What code can see in it, the form cannot leave out."""
-    terms = dict(islice(message.keys.items(), MOST_TERMS))
+    terms = {key: _roles(term, message) for key, term in islice(message.keys.items(), MOST_TERMS)}
+    if speaks_of_questions(message):
+        terms[QUESTIONS] = ["avoid", "want", "ignore"]
     counts = message.counts | {0} if message.counts else message.possible_counts
     properties: dict[str, Any] = {
         "language": {"type": "string", "maxLength": 20},
@@ -66,7 +72,7 @@ def form_schema(message: Message) -> dict[str, Any]:
         },
         "terms": {
             "type": "object",
-            "properties": {key: {"enum": _roles(term, message)} for key, term in terms.items()},
+            "properties": {key: {"enum": roles} for key, roles in terms.items()},
             "required": list(terms),
             "additionalProperties": {"enum": list(ROLES)},
         },

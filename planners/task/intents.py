@@ -1,10 +1,17 @@
 """Puts a request's intent right where the rest of the request contradicts it."""
 
 from ...catalog.words import words_of
-from .cues import adds_to_the_search, asks_how_many, starts_over
+from .cues import (
+    adds_to_the_search,
+    asks_how_many,
+    is_plainly_wanted,
+    rejects_the_list,
+    starts_over,
+)
+from .form import TALK
 from .message import Message
 from .request import Reading, Request
-from .wishes import Wishes
+from .wishes import EXAMPLE, REACTION, Wishes
 
 _POINTERS = frozenset({"those", "these", "them", "ones"})
 _OTHERS = frozenset({"else", "other", "others", "another", "different", "more", "next"})
@@ -19,15 +26,16 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
     words = set(words_of(message.text))
     if request.intent in ("find", "refine", "swap") and asks_how_many(message.text):
         request.intent = "count" if request.conditions else request.intent
+    _follow_the_list(reading, message, wishes)
     if request.intent in ("facts", "choose"):
         _find_its_items(reading, wishes)
-    elif request.intent == "chat" and any(not c.lasting for c in request.conditions):
+    elif request.intent in TALK and any(not c.lasting for c in request.conditions):
         request.intent = "refine"
     elif request.intent == "count":
         request.within = wishes.has_subject and bool(words & {"those", "these", "them"})
         if request.description and request.description not in reading.unchecked:
             reading.unchecked.append(request.description)
-    elif request.intent != "chat" and request.items:
+    elif request.intent not in TALK and request.items:
         request.liked, request.items = [*request.liked, *request.items], []
     wants = any(not (c.negated or c.is_bound) for c in request.conditions)
     restarts = wants and starts_over(message.text) and not _maker_columns(request, message)
@@ -58,6 +66,42 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
         reading.repairs.append(f'Read "{written}" as "{request.intent}"')
 
 
+def _follow_the_list(reading: Reading, message: Message, wishes: Wishes) -> None:
+    """An answer to a question, or to a list that missed, goes on with the same search."""
+    request, about = reading.request, wishes.open_question
+    if starts_over(message.text) or request.intent == "count":
+        return
+    rejects = bool(wishes.shown) and rejects_the_list(message.text)
+    names_one = about in (EXAMPLE, REACTION) and "?" not in message.text
+    if names_one and request.intent != "done" and (request.items or request.liked):
+        request.liked, request.items = [*request.liked, *request.items], []
+        request.intent = "refine"
+        request.others = about == REACTION and set(request.liked) <= set(wishes.shown)
+    elif request.intent in ("find", "swap") and _gives_the_value(request, message, wishes):
+        request.intent = "refine"
+    elif rejects and request.intent in ("find", *TALK):
+        request.intent = "refine" if _is_unstated(request, wishes) else "swap"
+    if rejects and request.intent in ("refine", "swap"):
+        request.others = True
+
+
+def _gives_the_value(request: Request, message: Message, wishes: Wishes) -> bool:
+    """A second value of a list is an answer only if it was offered. Else it may replace the first."""
+    words = words_of(message.text)
+    changes = words[:1] == ["or"] or set(words) & (_RESTARTS | {"instead", "about"})
+    answers = [c for c in request.conditions if wishes.open_question in c.columns]
+    offered = any(answer.label in wishes.offered for answer in answers) and (
+        rejects_the_list(message.text) or is_plainly_wanted(answers[0].label, message)
+    )
+    return bool(answers) and not changes and (offered or _is_unstated(request, wishes))
+
+
+def _is_unstated(request: Request, wishes: Wishes) -> bool:
+    """Whether no new value could be meant in place of an earlier one."""
+    stated = {name for old in wishes.conditions if not old.negated for name in old.columns}
+    return not any(c.columns & stated for c in request.conditions if not (c.negated or c.is_bound))
+
+
 def _find_its_items(reading: Reading, wishes: Wishes) -> None:
     """A question or a choice needs items to be about."""
     request = reading.request
@@ -77,7 +121,7 @@ def _find_its_items(reading: Reading, wishes: Wishes) -> None:
 
 def _adds_nothing(reading: Reading, wishes: Wishes) -> bool:
     added = reading.request.model_dump(
-        exclude_defaults=True, exclude={"intent", "conditions", "count"}
+        exclude_defaults=True, exclude={"intent", "conditions", "count", "others", "questions"}
     )
     known = all(condition in wishes.conditions for condition in reading.request.conditions)
     return known and not (added or reading.unknown or reading.unchecked)

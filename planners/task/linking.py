@@ -9,7 +9,7 @@ from ...catalog import Condition, where_sql
 from ...catalog.words import stems_of
 from .bounds import is_literal, opposite, ordered_column, parse_limit
 from .cues import stated_order, tells_a_story, turns_down
-from .form import Form
+from .form import QUESTIONS, TALK, Form
 from .intents import settle_intent
 from .limits import Limits
 from .message import Message
@@ -55,6 +55,8 @@ class Linker:
 
     def read(self) -> Reading:
         purposes = []
+        if (role := self.form.terms.get(QUESTIONS, "ignore")) != "ignore":
+            self.request.questions = role in ("want", "need", "always")
         for role, options in self.roles.groups():
             if role == "want" and len(options) == 1 and self._is_a_purpose(options[0]):
                 purposes += options
@@ -242,7 +244,7 @@ class Linker:
         form = self.form
         used = [*form.limits, *(term for term, role in form.terms.items() if role != "ignore")]
         written = {stem for text in used for stem in stems_of(text)}
-        if not form.limits and not form.count and self.request.intent not in ("facts", "chat"):
+        if not form.limits and not form.count and self.request.intent not in ("facts", *TALK):
             for amount in self.message.amounts:
                 if not written >= set(stems_of(amount)) and not tells_a_story(amount, self.message):
                     self.reading.doubts.append(f'Is it right to leave out "{amount}"?')

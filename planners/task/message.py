@@ -62,7 +62,7 @@ class Message:
             if self._is_value(span, found)
         }
         runs = [
-            self._with_sequel(part)
+            self._with_sequel(self._whole_title(part))
             for run in _CAPITALS.finditer(self.text)
             for part in self._apart(self._name_in(run))
         ]
@@ -215,6 +215,16 @@ class Message:
             self._span(run.start, run.start + len(first)),
             self._span(run.end - len(second), run.end),
         ]
+
+    def _whole_title(self, run: Span) -> Span:
+        """A product's title goes on past commas, small words and sizes, to its last capital."""
+        rest = self.text[run.start :]
+        if not self.catalog.schema.descriptive_titles or rest == self._typed(run):
+            return run
+        ends = [
+            word.end for word in self.catalog.names.continued(rest) if rest[word.start].isupper()
+        ]
+        return self._span(run.start, max(run.end, run.start + max(ends, default=0)))
 
     def _is_maker(self, run: Span) -> bool:
         """After "by", a maker's first word is the maker, even where it is a title too."""

@@ -50,7 +50,7 @@ def make_plan(
     columns = {"id", "title", *catalog.schema.by_name}
     conditions = [c for c in wishes.in_force(catalog.schema) if c.columns <= columns]
     match request.intent:
-        case "chat":
+        case "chat" | "done":
             return Plan()
         case "facts" if request.items:
             return Plan(steps=[Seed(ids=request.items)])

@@ -20,6 +20,8 @@ class Request(BaseModel):
     items: list[str] = Field(default=[], description="Ids to choose among, or to give facts on")
     conditions: list[Condition] = []
     drop: list[str] = Field(default=[], description="Labels of conditions to remove")
+    others: bool = Field(default=False, description="Leave out the items shown so far")
+    questions: bool | None = Field(default=None, description="Whether questions are welcome")
     description: str = ""
     order_by: str | None = None
     descending: bool = False

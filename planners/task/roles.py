@@ -8,7 +8,7 @@ from ...catalog.names import WELL_KNOWN
 from ...catalog.words import stems_of
 from .alternatives import Group, grouped
 from .cues import is_plainly_wanted, is_praised, turns_down
-from .form import TITLE_ROLES, Form
+from .form import QUESTIONS, TITLE_ROLES, Form
 from .message import Message
 from .references import References
 
@@ -64,6 +64,7 @@ class Roles:
     def _terms(self) -> dict[str, str]:
         """A comparison written as a term becomes the role of its title."""
         roles: dict[str, str] = dict(self.form.terms)
+        roles.pop(QUESTIONS, None)
         titles = [key for key, term in self.references.message.keys.items() if term.kind == "title"]
         for term in self.form.terms:
             word = next(iter(stems_of(term)), "")
@@ -83,14 +84,17 @@ class Roles:
         references, message = self.references, self.references.message
         is_title = term in message.titles or references.points(term)
         is_value = not is_title and bool(message.catalog.values.by_spelling(term))
+        if role == "avoid" and not is_title and is_plainly_wanted(term, message):
+            return "want"
+        if role in ("disliked", "avoid", "never") and is_praised(term, message.text):
+            # The brand or kind of something that they liked is not yet a wish.
+            return "liked" if is_title or (role == "disliked" and not is_value) else "ignore"
         if role in TITLE_ROLES and is_value and (term.islower() or not references.linked(term)):
             role = {"disliked": "avoid", "seen": "avoid"}.get(role, "want")
         elif role in ("want", "need", "avoid", "never") and is_title:
             return "similar" if role in ("want", "need") else "seen"
         elif not (is_title or is_value) and self._is_a_problem(role, term):
             return "need"
-        if role == "disliked" and is_praised(term, message.text):
-            return "liked"
         if role == "liked" and self._is_an_option(term):
             return "asked"
         if role == "need" and is_value:

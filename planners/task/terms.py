@@ -25,8 +25,9 @@ class Choice(BaseModel):
 
 
 def any_of(conditions: Sequence[Condition]) -> Condition:
-    clauses = tuple(clause for condition in conditions for clause in condition.any_of)
-    return Condition(label=" or ".join(c.label for c in conditions), any_of=clauses)
+    clauses = dict.fromkeys(clause for condition in conditions for clause in condition.any_of)
+    labels = dict.fromkeys(condition.label for condition in conditions)
+    return Condition(label=" or ".join(labels), any_of=tuple(clauses))
 
 
 def is_maker(condition: Condition, catalog: Catalog) -> bool:

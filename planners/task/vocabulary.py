@@ -43,7 +43,7 @@ FILLER = frozenset(
         """
         a an the some any something anything one thing stuff for to of me my please later now today
         tonight next good great nice decent best popular recommendation suggestion other another
-        different else company brand maker
+        different else company brand maker similar closest
         """
     )
 )

@@ -6,9 +6,14 @@ from pydantic import BaseModel
 
 from ...catalog import Condition, Schema
 from .bounds import replaces_bound
+from .form import TALK
 from .request import Request
 
 LONGEST_DESCRIPTION = 200
+MOST_ACTS = 12
+# What a question is about, where it is no column.
+EXAMPLE = "an example"
+REACTION = "a reaction"
 
 
 def _joined(*lists: Iterable[str], without: Iterable[str] = ()) -> list[str]:
@@ -51,7 +56,13 @@ class Wishes(Profile):
     passed_over: list[str] = []
     last_list: list[str] = []
     in_focus: list[str] = []
+
     asked: list[str] = []
+    open_question: str = ""
+    offered: list[str] = []
+    declined: list[str] = []
+    no_questions: bool = False
+    acts: list[str] = []
 
     @property
     def has_subject(self) -> bool:
@@ -71,7 +82,7 @@ class Wishes(Profile):
         """Conditions carry over. A new subject keeps only what is avoided or lasting."""
         changes: dict[str, object] = dict(self._tastes_after(request))
         # A question or a choice is an aside, and the search goes on after it.
-        searching = request.intent not in ("facts", "choose", "chat")
+        searching = request.intent not in ("facts", "choose", *TALK)
         stated = [new for new in request.conditions if searching or new.lasting]
         base = self
         counts_others = request.intent == "count" and stated and not request.within
@@ -85,19 +96,36 @@ class Wishes(Profile):
 
         changes["conditions"] = [*filter(stays, base.conditions), *stated]
         if searching:
-            changes["examples"] = _joined(request.liked or base.examples, without=request.disliked)
+            # A favourite that was asked for tells their taste, and not what they are after now.
+            named = [] if self.open_question == EXAMPLE and base is self else request.liked
+            changes["examples"] = _joined(named or base.examples, without=request.disliked)
             earlier = "" if request.intent == "swap" else base.description
             needs = _joined([earlier, request.description], without=[""])
             changes["description"] = ", ".join(needs)[-LONGEST_DESCRIPTION:]
         if searching and request.order_by:
             changes |= {"order_by": request.order_by, "descending": request.descending}
-        if request.intent == "more":
+        if request.intent == "more" or request.others:
             changes["passed_over"] = _joined(self.passed_over, self.shown)
-        return base.model_copy(update=changes)
+        return base.model_copy(update=changes | self._questions_after(request, base))
+
+    def _questions_after(self, request: Request, base: "Wishes") -> dict[str, object]:
+        told = {name for condition in request.conditions for name in condition.columns}
+        told |= {EXAMPLE, REACTION} if request.liked else set()
+        waived = {name for c in self.conditions if c.label in request.drop for name in c.columns}
+        declined = sorted({self.open_question, *waived} - told - {""})
+        # Only a new subject makes earlier questions new, and never the one just asked.
+        is_new = base is not self and (told or request.description)
+        return {
+            "asked": _joined([self.open_question] if is_new else self.asked, without=[""]),
+            "declined": _joined([] if is_new else self.declined, declined),
+            "no_questions": self.no_questions
+            if request.questions is None
+            else not request.questions,
+        }
 
     def without_subject(self) -> "Wishes":
         kept = [old for old in self.conditions if old.negated or old.lasting]
-        fresh = {"examples": [], "description": "", "order_by": None, "asked": []}
+        fresh = {"examples": [], "description": "", "order_by": None, "acts": []}
         return self.model_copy(update=fresh | {"conditions": kept})
 
     def with_profile(self, profile: Profile, schema: Schema) -> "Wishes":
@@ -116,9 +144,15 @@ class Wishes(Profile):
             }
         )
 
-    def after_showing(self, ids: list[str], as_list: bool, question: str) -> "Wishes":
-        asked = _joined(self.asked, [question], without=[""])
-        changes: dict[str, object] = {"asked": asked}
+    def after_asking(self, about: str = "", options: Iterable[str] = ()) -> "Wishes":
+        asked = _joined(self.asked, [about], without=[""])
+        changes = {"asked": asked, "open_question": about, "offered": list(options)}
+        return self.model_copy(update=changes)
+
+    def after_showing(self, ids: list[str], as_list: bool, act: str) -> "Wishes":
+        changes: dict[str, object] = {}
+        if ids and as_list:
+            changes["acts"] = [*self.acts, act][-MOST_ACTS:]
         if ids:
             changes["in_focus"] = ids
         if ids and (as_list or not self.last_list):

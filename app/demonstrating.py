@@ -1,4 +1,4 @@
-"""`rechain train`."""
+"""`rechain train demonstrations`."""
 
 from collections import Counter
 from pathlib import Path

@@ -1,0 +1,69 @@
+"""The `rechain train` commands."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Option
+
+from .options import AsJson, CatalogFolder, ModelName, TaskName
+
+train = typer.Typer(help="Teach the assistant.", no_args_is_help=True)
+
+
+@train.command()
+def policy(
+    out: Annotated[Path, Option(help="The plug-in's folder. A stopped training continues there.")],
+    task: TaskName = "recommendation",
+    labelled: Annotated[
+        list[Path] | None, Option(help="Dialogues with labelled acts to learn first. Repeatable.")
+    ] = None,
+    labelled_validation: Annotated[
+        Path | None, Option(help="Others to select on. Default: 15% of --labelled.")
+    ] = None,
+    epochs: Annotated[int, Option(min=1, help="Passes over the labelled dialogues.")] = 10,
+    catalog: Annotated[
+        list[Path] | None, Option(help="A catalog with events, for self-play. Repeatable.")
+    ] = None,
+    simulator: Annotated[Literal["scripted", "llm"], Option(help="The shopper.")] = "scripted",
+    episodes: Annotated[
+        int | None, Option(min=1, help="Of self-play. Default: 80,000 scripted, or 200 with LLMs.")
+    ] = None,
+    validate_on: Annotated[
+        int | None, Option(min=1, help="Cases to select on. Default: 1,000, or 10 with LLMs.")
+    ] = None,
+    encoder: Annotated[
+        str | None, Option(help="A transformers model or its folder. Default: all-MiniLM-L6-v2.")
+    ] = None,
+    tune: Annotated[bool, Option("--tune", help="Train the encoder too.")] = False,
+    encoder_rate: Annotated[
+        float, Option(min=0, help="Its supervised learning rate. Self-play takes a sixth.")
+    ] = 5e-5,
+    tokens: Annotated[int | None, Option(min=8, help="How many it reads at once.")] = None,
+    reads: Annotated[
+        Literal["both", "text", "bus"], Option(help="What the plug-in sees.")
+    ] = "both",
+    model: ModelName = None,
+    seed: int = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Train a plug-in that picks the dialogue act: on labelled dialogues, then in self-play."""
+    given = dict(locals())
+    from .policy_training import Training, train_policy
+
+    del given["out"], given["as_json"]
+    train_policy(Training(**given), out, as_json)
+
+
+@train.command()
+def demonstrations(
+    catalog: CatalogFolder,
+    out: Annotated[Path, Option(help="A JSON Lines file to add to.")],
+    count: Annotated[int, Option(min=1, help="How many to try.")] = 20,
+    model: ModelName = None,
+    seed: int = 0,
+) -> None:
+    """Have an LLM write more examples for the planner, and keep the new ones that run."""
+    from .demonstrating import write_demonstrations
+
+    write_demonstrations(catalog, out, count, model, seed)

@@ -1,0 +1,53 @@
+"""Turns a policy's name or folder into a policy."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+
+from ...errors import InputError
+from .acts import Policy, Situation
+from .design import Design
+from .rules import NeverAsk, RulePolicy
+from .tasks import Task, read_task
+
+DEFAULT_FOLDER = Path(__file__).parent / "default"
+_RULES = {"rule": RulePolicy, "recommend": NeverAsk}
+
+
+class SavedPlugIn:
+    """Checked at once, and loaded when it first has a choice, since torch takes seconds."""
+
+    def __init__(self, folder: Path, task: Task) -> None:
+        self._folder, self._design = folder, Design.read(folder, task)
+
+    @cached_property
+    def loaded(self) -> Policy:
+        from .plugin import PlugIn
+
+        return PlugIn(self._design, self._folder)
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells one training's weights from another's in the same folder."""
+        digest = hashlib.sha256()
+        for path in sorted(self._folder.glob("weights*.safetensors")):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()[:12]
+
+    def choose(self, situation: Situation) -> str:
+        only, *others = situation.allowed
+        return self.loaded.choose(situation) if others else only
+
+
+def load_policy(name: str | Path | Policy | None = None) -> Policy:
+    """A policy for recommending: `default`, `rule`, `recommend`, or a plug-in's folder."""
+    if name is not None and not isinstance(name, str | Path):
+        return name
+    if isinstance(name, str) and name in _RULES:
+        return _RULES[name]()
+    folder = DEFAULT_FOLDER if name in (None, "default") else Path(name).expanduser()
+    if not folder.is_dir():
+        raise InputError(
+            f"{str(name)!r} is no policy. Use default, rule, recommend or a plug-in's folder."
+        )
+    return SavedPlugIn(folder, read_task("recommendation"))

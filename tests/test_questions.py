@@ -1,0 +1,145 @@
+"""What the assistant asks, whichever policy picks the act."""
+
+import random
+
+import pytest
+from rechain.planners.policy import RulePolicy
+from scripted import Shopper, form, ids
+
+DRAMA = form({"drama": "want"})
+
+
+class Prefers:
+    def __init__(self, *acts):
+        self.acts, self.seen = acts, []
+
+    def choose(self, situation):
+        self.seen.append(situation)
+        return next((act for act in self.acts if act in situation.allowed), situation.allowed[0])
+
+
+class Inquisitive:
+    def __init__(self, seed):
+        self.draw = random.Random(seed)
+
+    def choose(self, situation):
+        return self.draw.choice(situation.allowed[1:] or situation.allowed)
+
+
+def typed(shopper, request):
+    return shopper.agent.invoke({"request": request}, {"configurable": {"thread_id": "1"}})
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_one_question_a_turn_with_items_and_none_that_was_answered(engine, seed):
+    shopper, draw = (
+        Shopper(engine, policy=Inquisitive(seed), llm_replies=False),
+        random.Random(seed),
+    )
+    turn, asked, declined = typed(shopper, {"intent": "find"}), [], set()
+    assert turn["question"]
+    while question := turn["question"]:
+        about = question["about"]
+        assert turn["items"] and turn["reply"].count("?") == 1
+        assert question not in asked and about not in declined
+        assert not set(question["options"]) & set(turn["conditions"])
+        if about in [earlier["about"] for earlier in asked]:
+            assert turn["act"] in ("ask_narrower", "ask_reaction")
+        asked.append(question)
+        if question["requests"] and draw.random() < 0.7:
+            turn = typed(shopper, draw.choice(question["requests"]))
+            assert turn["items"] and not turn["relaxed"]
+        else:
+            declined.add(about)
+            turn = typed(shopper, {"intent": "more"})
+    assert "?" not in turn["reply"]
+
+
+def test_a_stated_column_is_only_narrowed(engine):
+    policy = Prefers("ask_narrower")
+    shopper = Shopper(engine, policy=policy)
+    turn = shopper.says("a drama", DRAMA)
+    assert turn["question"]["about"] == "genres" and "Drama" not in turn["question"]["options"]
+    assert policy.seen[0].split.column != "genres"
+    other = turn["question"]["options"][0]
+    assert shopper.says(other, form({other: "want"}))["conditions"] == ["Drama", other]
+    shopper.says("a drama", DRAMA, thread="2")
+    changed = shopper.says(f"switch to {other}", form({other: "want"}, "swap"), thread="2")
+    assert changed["conditions"] == [other]
+
+
+def test_prices_and_decades_are_offered_as_ranges(engine):
+    shopper, offered = Shopper(engine, policy=Prefers("ask_attribute")), {}
+    turn = typed(shopper, {"intent": "find"})
+    while question := turn["question"]:
+        offered[question["about"]] = question["options"]
+        turn = typed(shopper, {})
+    assert sorted(offered) == ["genres", "price", "studio", "year"]
+    assert [option.split()[0] for option in offered["price"][::2]] == ["under", "over"]
+    assert all(option.startswith("the ") and option.endswith("0s") for option in offered["year"])
+
+
+def test_a_dropped_condition_is_not_asked_about(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_attribute"))
+    shopper.says("under 9", form(limits=["price < 9"]))
+    turn = shopper.says("any price", form({"price": "drop"}, "refine"))
+    while turn["question"]:
+        assert turn["question"]["about"] != "price"
+        turn = typed(shopper, {})
+
+
+def test_asked_not_to_ask_it_stops_until_invited(engine):
+    shopper = Shopper(engine, policy=RulePolicy())
+    assert shopper.says("a drama", DRAMA)["question"]
+    quiet = shopper.says("stop asking me things", form({"questions": "avoid"}, "chat"))
+    assert quiet["reply"] == "All right, no more questions."
+    later = shopper.says("a comedy", form({"comedy": "want"}), responder=["Try [1]. Any more?"])
+    assert later["conditions"] == ["Comedy"] and "?" not in later["reply"]
+    assert shopper.says("do ask me", form({"questions": "want"}, "refine"))["question"]
+
+
+@pytest.mark.parametrize(("do", "act"), [("done", "close"), ("chat", "chat")])
+def test_one_who_has_found_it_is_asked_nothing(engine, do, act):
+    shopper = Shopper(engine, policy=RulePolicy())
+    shopper.says("a drama", DRAMA)
+    turn = shopper.says("perfect, thanks", form(do=do), responder=["Enjoy! Anything else?"])
+    assert (turn["act"], turn["reply"], turn["items"]) == (act, "Enjoy!", [])
+
+
+def test_nothing_is_asked_when_every_match_is_shown(engine):
+    turn = Shopper(engine, policy=RulePolicy()).says("a musical", form({"musical": "want"}))
+    assert (turn["act"], ids(turn)) == ("recommend", ["007"])
+
+
+def test_the_acts_instruction_reaches_the_responder_and_another_question_does_not_pass(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_reaction"))
+    turn = shopper.says("a drama", DRAMA, responder=["Try [1]. How was your day?"])
+    assert "comes closest" in shopper.model.prompts("responder")[0].rpartition("Task:")[2]
+    assert turn["reply"].endswith("which comes closest?") and "your day" not in turn["reply"]
+
+
+def test_naming_an_item_answers_the_question(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_reaction"))
+    first = shopper.says("a drama", DRAMA)
+    turn = shopper.says("the second", form({"#2": "asked"}, "facts"))
+    assert turn["conditions"] == ["Drama"] and not set(ids(turn)) & set(ids(first))
+    assert turn["items"][0]["because"] == ids(first)[1]
+
+
+def test_a_favourite_that_was_asked_for_ranks_within_the_search(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_example"))
+    shopper.says("a drama", DRAMA)
+    turn = shopper.says("Iron Orchard", form({"Iron Orchard": "liked"}))
+    steps = {step["tool"]: step["input"] for step in turn["trace"]["tracker"]}
+    assert turn["conditions"] == ["Drama"] and steps["rank"]["liked"] == ["002"]
+    assert "similar" not in steps
+
+
+def test_a_thread_of_the_first_release_goes_on(shopper):
+    drama = {"label": "Drama", "any_of": [{"column": "genres", "op": "is", "value": "Drama"}]}
+    wishes = {"conditions": [drama], "shown": ["104"], "last_list": ["104"], "asked": ["studio"]}
+    state = {"wishes": wishes, "question": {"about": "studio", "options": []}, "feedback": ""}
+    shopper.agent.update_state({"configurable": {"thread_id": "1"}}, state, as_node="respond")
+    turn = shopper.says("others", form(do="more"))
+    assert turn["conditions"] == ["Drama"] and "104" not in ids(turn)
+    assert (turn["question"] or {}).get("about") != "studio"
