@@ -86,7 +86,7 @@ def _follow_the_list(reading: Reading, message: Message, wishes: Wishes) -> None
 
 
 def _gives_the_value(request: Request, message: Message, wishes: Wishes) -> bool:
-    """A second value of a list is an answer only if it was offered. Else it may replace the first."""
+    """A second value of a list is surely an answer only if it was offered."""
     words = words_of(message.text)
     changes = words[:1] == ["or"] or set(words) & (_RESTARTS | {"instead", "about"})
     answers = [c for c in request.conditions if wishes.open_question in c.columns]
