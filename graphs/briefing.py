@@ -187,7 +187,7 @@ def _recommend(scene: Scene, brief: Brief, act: str) -> None:
         brief.facts.append(f"{label} {'; '.join(_telling_fields(item, schema, first) + like)}")
         brief.items[label] = item
     brief.task = f"Recommend the {schema.noun}s {_listed(labels)}, with a reason from their facts."
-    brief.plain = f"I suggest {_listed([name_of(item) for item in items])}."
+    brief.plain = f"I suggest {_listed([name_of(item) for item in items]).removesuffix('.')}."
     if choosing:
         brief.task = _instruction("explain")
     brief.needed = tuple(map(name_of, items))

@@ -98,6 +98,21 @@ def test_asked_not_to_ask_it_stops_until_invited(engine):
     assert shopper.says("do ask me", form({"questions": "want"}, "refine"))["question"]
 
 
+@pytest.mark.parametrize(
+    ("message", "asks"),
+    [
+        ("enough with the questions, a drama", False),
+        ("don't ask, just find a drama", False),
+        ("no westerns, my son keeps asking for a drama", True),
+    ],
+)
+def test_a_plain_refusal_counts_where_the_form_ignores_it(engine, message, asks):
+    turn = Shopper(engine, policy="rule").says(
+        message, form({"drama": "want", "questions": "ignore"})
+    )
+    assert bool(turn["question"]) == asks
+
+
 @pytest.mark.parametrize(("do", "act"), [("done", "close"), ("chat", "chat")])
 def test_one_who_has_found_it_is_asked_nothing(engine, do, act):
     shopper = Shopper(engine, policy=RulePolicy())

@@ -42,6 +42,10 @@ _REJECTION = re.compile(
     r"(like|want)( any of)?) (the(se|m)|those|(the|your) suggestions)( ones)?"
     r"( (either|work|fit|appeal|interest|look|seem|is|are)\b| *([,.!;—–-]|$))"
 )
+_QUESTIONS = re.compile(
+    r"(?i)\b(questions|asking|quiz\w*|interrogat\w+|ask(?= me| any| again| so|\W*$|,))\b"
+)
+_ENOUGH = re.compile(r"(?i)\b(stop|quit|enough|fewer|no|without|skip|too many|do not|don['’]?t)\b")
 _COMPARATIVES: dict[tuple[str, Direction], str] = {
     ("price", "<"): r"cheaper|less (expensive|pricey|money)|more affordable|cost\w* less",
     ("price", ">"): r"pricier|dearer|more expensive|cost\w* more",
@@ -169,8 +173,12 @@ def rejects_the_list(text: str) -> bool:
 
 
 def speaks_of_questions(message: Message) -> bool:
-    found = re.search(
-        r"(?i)\b(questions|asking|ask me|n['’]?t ask|not ask|quiz\w*|interrogat\w+)\b",
-        message.with_placeholders(),
+    return _QUESTIONS.search(message.with_placeholders()) is not None
+
+
+def refuses_questions(message: Message) -> bool:
+    clauses = re.split(r"[,.;!?]", message.with_placeholders())
+    return any(
+        (found := _QUESTIONS.search(clause)) and _ENOUGH.search(clause, 0, found.start())
+        for clause in clauses
     )
-    return found is not None

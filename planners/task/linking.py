@@ -8,7 +8,7 @@ import re
 from ...catalog import Condition, where_sql
 from ...catalog.words import stems_of
 from .bounds import is_literal, opposite, ordered_column, parse_limit
-from .cues import stated_order, tells_a_story, turns_down
+from .cues import refuses_questions, stated_order, tells_a_story, turns_down
 from .form import QUESTIONS, TALK, Form
 from .intents import settle_intent
 from .limits import Limits
@@ -55,7 +55,9 @@ class Linker:
 
     def read(self) -> Reading:
         purposes = []
-        if (role := self.form.terms.get(QUESTIONS, "ignore")) != "ignore":
+        if refuses_questions(self.message):
+            self.request.questions = False
+        elif (role := self.form.terms.get(QUESTIONS, "ignore")) != "ignore":
             self.request.questions = role in ("want", "need", "always")
         for role, options in self.roles.groups():
             if role == "want" and len(options) == 1 and self._is_a_purpose(options[0]):
