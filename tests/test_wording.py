@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from rechain.planners.task.message import Message
 from rechain.recommenders import Engine
 from scripted import Shopper, form, ids
 
@@ -355,3 +356,9 @@ def test_a_reply_may_repeat_both_ends_of_a_range(shopper):
     plan, reply = form(limits=["price between 3 and 9"]), "[1] costs between $3 and $9."
     turn = shopper.says("between $3 and $9", plan, responder=[reply])
     assert "costs between $3 and $9." in turn["reply"]
+
+
+def test_the_first_words_of_a_pasted_chat_are_no_names(engine):
+    chat = "me: Hello there\nyou: try Quiet Meadow (1999) Or Iron Orchard (1982)\nme: Yeah, both"
+    terms = Message(chat, engine.catalog).terms
+    assert [term.text for term in terms] == ["Quiet Meadow (1999)", "Iron Orchard (1982)"]

@@ -200,8 +200,9 @@ class Message:
     def _name_in(self, run: re.Match[str]) -> Span:
         first, _, rest = run[0].partition(" ")
         is_opener = first.lower() in OPENERS or first.endswith("ed")
-        skips = is_opener and rest[:1].isupper() and self._opens_sentence(run.start())
-        if skips and self.catalog.names.link(run[0]) is None:
+        link = self.catalog.names.link
+        skips = is_opener and rest[:1].isupper() and link(run[0]) is None
+        if skips and (self._opens_sentence(run.start()) or link(rest) is not None):
             return self._span(run.end() - len(rest), run.end())
         return self._span(*run.span())
 
@@ -250,7 +251,9 @@ class Message:
         if self.catalog.names.link(typed) is not None:
             return "title"
         is_unit = re.search(r"\d ?$", self.text[: span.start])
-        return None if opens or is_unit or holds_a_value else "name"
+        # In a pasted chat, each line starts anew after its speaker.
+        after_speaker = re.search(r"(?m)^\w+: \Z", self.text[: span.start]) and "\n" in self.text
+        return None if opens or is_unit or after_speaker or holds_a_value else "name"
 
     def _has_capitals(self, span: Span) -> bool:
         typed = self._typed(span)
