@@ -13,6 +13,7 @@ from .eval_cli import evaluate
 from .options import (
     AsJson,
     CatalogFolder,
+    DialoguePolicyName,
     EventsFile,
     ItemsFile,
     ModelName,
@@ -20,6 +21,7 @@ from .options import (
     Reflection,
     ShowTrace,
     StateFile,
+    TaskName,
     reads_files,
 )
 from .train_cli import train
@@ -105,6 +107,21 @@ def chat(
         conversation = Chat(agent, thread, user)
         if not (conversation.in_json() if as_json else conversation.in_terminal(trace)):
             raise typer.Exit(1)
+
+
+@app.command()
+def dialogue(
+    task: TaskName,
+    policy: DialoguePolicyName = "standard",
+    cases: Annotated[Path | None, Option(help="JSON Lines. Default: the task's example.")] = None,
+    case: Annotated[int, Option(min=1, help="Which of them.")] = 1,
+    model: ModelName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Talk to the assistant in another task than recommending."""
+    from .dialogue import converse
+
+    converse(task, policy, model, cases, case, as_json)
 
 
 @app.command()

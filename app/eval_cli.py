@@ -1,5 +1,6 @@
 """The `rechain eval` commands."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,11 +9,16 @@ from typer import Argument, Option
 
 from .options import (
     AsJson,
+    CacheFile,
     CatalogFolder,
+    DialoguePolicyName,
     ItemsFile,
+    JudgeModel,
     ModelName,
     PolicyName,
     Reflection,
+    TaskName,
+    UserModel,
     reads_files,
 )
 
@@ -118,6 +124,43 @@ def redial(
 
     match = simulating.redial(catalog, films, events, dialogues, agent=agent, model=model)
     simulating.play(match, turns, seed, out, concurrency, as_json)
+
+
+@evaluate.command()
+def dialogue(
+    task: TaskName,
+    cases: Annotated[Path, Option(help="The task's cases, as JSON Lines.")],
+    limit: Annotated[int | None, Option(min=1, help="Play only the first so many.")] = None,
+    policy: DialoguePolicyName = "standard",
+    model: ModelName = None,
+    user_model: UserModel = None,
+    judge_model: JudgeModel = None,
+    cache: CacheFile = None,
+    out: RunFolder = None,
+    concurrency: Concurrency = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Play a task between LLMs, and report the success rate and the turns that it took."""
+    from ..evals.dialogues import dialogue_match
+    from .simulating import play
+
+    match = dialogue_match(task, cases, policy, model, user_model, judge_model, cache)
+    play(match, limit or sys.maxsize, 0, out, concurrency, as_json)
+
+
+@evaluate.command()
+def acts(
+    labelled: Annotated[
+        Path, Argument(help="Dialogues with labelled acts, not those of training.")
+    ],
+    policy: Annotated[Path, Option(help="A plug-in's folder.")],
+    task: TaskName = "recommendation",
+    as_json: AsJson = False,
+) -> None:
+    """Measure how often a plug-in picks the act that a person did."""
+    from .policy_training import show_agreement
+
+    show_agreement(labelled, policy, task, as_json)
 
 
 @evaluate.command()

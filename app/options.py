@@ -23,7 +23,20 @@ PolicyName = Annotated[
     str,
     Option(help="What picks the act: default, rule, recommend (never asks) or a plug-in folder."),
 ]
-TaskName = Annotated[str, Option(help="A shipped task's name, or a task file.")]
+TaskName = Annotated[str, Option(help="bargaining, support, tutoring or a task file.")]
+DialoguePolicyName = Annotated[
+    str,
+    Option(
+        "--policy",
+        help="A plug-in's folder, or standard, proactive, proactive-mi, procot, procot-mi, "
+        "ask-an-expert, icl-aif or generator:MODEL.",
+    ),
+]
+UserModel = Annotated[str | None, Option(help="The simulated user's LLM. Default: --model.")]
+JudgeModel = Annotated[str | None, Option(help="The reward model's LLM. Default: --model.")]
+CacheFile = Annotated[
+    Path | None, Option(help="Keep the LLMs' answers in this file, for other runs to use too.")
+]
 Reflection = Annotated[
     Literal["doubt", "always", "never"], Option(help="When the LLM critic runs.")
 ]

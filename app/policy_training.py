@@ -1,26 +1,34 @@
-"""`rechain train policy`."""
+"""`rechain train policy`, and `rechain eval acts`."""
 
 import hashlib
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from ..catalog import read_manifest
 from ..errors import InputError
+from ..evals.dialogues.protocols import model_names
 from ..evals.held_out import HeldOut
-from ..evals.practice import shopping_practice
+from ..evals.practice import Players, dialogue_practice, shopping_practice
 from ..graphs.state import Json
+from ..llm.cache import CallCache
 from ..planners.policy import Task, read_task
+from ..planners.policy.cases import read_cases
 from ..planners.policy.design import Design, Reads
 from ..planners.policy.labelled import joined, read_labelled, split_off
+from ..planners.policy.plugin import PlugIn
 from ..planners.policy.reinforce import Reinforce
-from ..planners.policy.supervised import Supervised
+from ..planners.policy.supervised import Supervised, agreement, predictions
 from ..planners.policy.training import CURVE, Record, Stage, train
 from ..recommenders.build import Progress
 from .display import out, progress, show_table, text, write_json
 
 # On average a scripted shopper is met in two steps, with eight tries in each.
 EPISODES_A_SHOPPER = 16
+LLM_EPISODES = 200
+LLM_VALIDATION = 10
+LLM_ROUNDS = 4
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,9 @@ class Training:
     labelled: list[Path] | None
     labelled_validation: Path | None
     epochs: int
+    batch: int
+    cases: Path | None
+    validation_cases: Path | None
     catalog: list[Path] | None
     simulator: Literal["scripted", "llm"]
     episodes: int | None
@@ -41,13 +52,17 @@ class Training:
     tokens: int | None
     reads: Reads
     model: str | None
+    user_model: str | None
+    judge_model: str | None
+    samples: int
+    cache: Path | None
     seed: int
 
 
 def train_policy(options: Training, folder: Path, as_json: bool) -> None:
     task, stages = read_task(options.task), list[Stage]()
-    if not (options.labelled or options.catalog):
-        raise InputError("There is nothing to learn from. Give --catalog, --labelled or both.")
+    if not (options.labelled or options.catalog or options.cases):
+        raise InputError("There is nothing to learn from. Give --catalog, --cases or --labelled.")
     if options.catalog and task.name != "recommendation":
         raise InputError(f"--catalog is for recommendation, not for the task {task.name!r}.")
     chosen = {"encoder": _encoder(options.encoder), "tokens": options.tokens}
@@ -60,7 +75,8 @@ def train_policy(options: Training, folder: Path, as_json: bool) -> None:
     with progress() as report:
         stages += [_supervised(options, task)] if options.labelled else []
         stages += [_shopping(options, task, report)] if options.catalog else []
-        record = train(design, stages, folder, options.seed, _settings(options), report)
+        stages += [_self_play(options, task, options.cases)] if options.cases else []
+        record = train(design, stages, folder, options.seed, _settings(options, task), report)
     _show(record, folder, as_json)
 
 
@@ -75,35 +91,64 @@ def _supervised(options: Training, task: Task) -> Stage:
         examples = joined(dialogues), joined(read_labelled(options.labelled_validation, task))
     else:
         examples = split_off(dialogues)
-    return Supervised(*examples, options.epochs, encoder_rate=options.encoder_rate)
+    return Supervised(*examples, options.epochs, options.batch, encoder_rate=options.encoder_rate)
 
 
 def _shopping(options: Training, task: Task, report: Progress) -> Stage:
     scripted = options.simulator == "scripted"
-    episodes = options.episodes or (80_000 if scripted else 200)
+    episodes = options.episodes or (80_000 if scripted else LLM_EPISODES)
     practice = shopping_practice(
         [HeldOut.of(folder, report) for folder in options.catalog or []],
         training=max(episodes // (EPISODES_A_SHOPPER if scripted else 4), 1),
-        validation=options.validate_on or (1000 if scripted else 10),
+        validation=options.validate_on or (1000 if scripted else LLM_VALIDATION),
         seed=options.seed,
         simulator=options.simulator,
         model=options.model,
     )
-    step = {"cases": min(64, -(-episodes // 400)), "tries": 8} if scripted else {}
+    step = (
+        {"cases": min(64, -(-episodes // 400)), "tries": 8} if scripted else {"rounds": LLM_ROUNDS}
+    )
     rate = options.encoder_rate / 6
     return Reinforce(practice, episodes, task.reward.discount, encoder_rate=rate, **step)
 
 
-def _settings(options: Training) -> Json:
+def _self_play(options: Training, task: Task, file: Path) -> Stage:
+    models = options.model, options.user_model, options.judge_model
+    players = Players.of(task, *models, CallCache(options.cache), options.samples)
+    cases, count = read_cases(file, task), options.validate_on or LLM_VALIDATION
+    others = read_cases(options.validation_cases, task) if options.validation_cases else []
+    validation = others[:count] or cases[-count:]
+    if not (training := [case for case in cases if case not in validation]):
+        raise InputError(f"{file} has no case left beside the {count} to select on. Give more.")
+    return Reinforce(
+        dialogue_practice(players, training, validation),
+        options.episodes or LLM_EPISODES,
+        task.reward.discount,
+        rounds=LLM_ROUNDS,
+        encoder_rate=options.encoder_rate / 6,
+    )
+
+
+def _settings(options: Training, task: Task) -> Json:
     """What a resumed training must share. Data goes by its content, since paths differ."""
-    files = [*(options.labelled or []), *filter(None, [options.labelled_validation])]
-    return {
-        "labelled": [hashlib.sha256(path.read_bytes()).hexdigest()[:12] for path in files],
+
+    def digests(*paths: Path | None) -> list[str]:
+        return [hashlib.sha256(path.read_bytes()).hexdigest()[:12] for path in paths if path]
+
+    settings: Json = {
+        "labelled": digests(*(options.labelled or []), options.labelled_validation),
         "catalogs": [read_manifest(folder).data for folder in options.catalog or []],
-    } | {
-        name: getattr(options, name)
-        for name in ("simulator", "validate_on", "encoder_rate", "model")
     }
+    settings |= {
+        name: getattr(options, name) for name in ("simulator", "validate_on", "encoder_rate")
+    }
+    if options.cases:
+        settings["cases"] = digests(options.cases, options.validation_cases)
+        settings |= {"task_version": task.fingerprint, "samples": options.samples}
+    if options.cases or options.simulator == "llm":
+        roles = ("model", "user_model", "judge_model")
+        settings |= model_names(**{role: getattr(options, role) or options.model for role in roles})
+    return settings
 
 
 def _show(record: Record, folder: Path, as_json: bool) -> None:
@@ -122,3 +167,19 @@ def _show(record: Record, folder: Path, as_json: bool) -> None:
     show_table(["Stage", "Seen", "Validation", ""], rows)
     lines = f"\nLearning curve: {folder / CURVE}\nUse it with:    --policy {folder}"
     out.print(text(lines), soft_wrap=True)
+
+
+def show_agreement(file: Path, folder: Path, task_name: str, as_json: bool) -> None:
+    task = read_task(task_name)
+    plugin, examples = PlugIn(Design.read(folder, task), folder), joined(read_labelled(file, task))
+    ((commonest, _),) = Counter(example.act for example in examples).most_common(1)
+    figures = agreement(predictions(plugin, examples), examples)
+    majority = agreement([commonest] * len(examples), examples)
+    if as_json:
+        write_json(figures | {"turns": len(examples), "majority": majority | {"act": commonest}})
+        return
+    rows = [
+        (name, *(f"{value:.3f}" for value in own.values()))
+        for name, own in (("The plug-in", figures), (f"Always {commonest}", majority))
+    ]
+    show_table([f"{len(examples):,} turns", "Accuracy", "Macro-F1"], rows)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from .options import AsJson, CatalogFolder, ModelName, TaskName
+from .options import AsJson, CacheFile, CatalogFolder, JudgeModel, ModelName, TaskName, UserModel
 
 train = typer.Typer(help="Teach the assistant.", no_args_is_help=True)
 
@@ -22,6 +22,11 @@ def policy(
         Path | None, Option(help="Others to select on. Default: 15% of --labelled.")
     ] = None,
     epochs: Annotated[int, Option(min=1, help="Passes over the labelled dialogues.")] = 10,
+    batch: Annotated[int, Option(min=1, help="Labelled turns in a step.")] = 32,
+    cases: Annotated[Path | None, Option(help="A task's cases, for self-play.")] = None,
+    validation_cases: Annotated[
+        Path | None, Option(help="Others to select on. Default: the last of --cases.")
+    ] = None,
     catalog: Annotated[
         list[Path] | None, Option(help="A catalog with events, for self-play. Repeatable.")
     ] = None,
@@ -44,6 +49,10 @@ def policy(
         Literal["both", "text", "bus"], Option(help="What the plug-in sees.")
     ] = "both",
     model: ModelName = None,
+    user_model: UserModel = None,
+    judge_model: JudgeModel = None,
+    samples: Annotated[int, Option(min=1, max=10, help="The judge's votes in a turn.")] = 10,
+    cache: CacheFile = None,
     seed: int = 0,
     as_json: AsJson = False,
 ) -> None:

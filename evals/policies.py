@@ -8,9 +8,9 @@ from ..graphs.state import Json
 from ..planners.policy import Policy, Situation
 from ..recommenders.build import Progress, silently
 from .dialogues.intervals import mean_interval, rate_interval
-from .dialogues.playing import TURNS
 from .held_out import Group, HeldOut
 from .practice.shopping import Shop, Visit
+from .records import TURNS
 
 
 class _Counting:

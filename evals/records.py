@@ -1,23 +1,34 @@
 """What a dialogue starts from and what is kept of it. Items are owners' ids."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from ..graphs.state import Json
 
-Ending = Literal["hit", "turns", "patience", "done", "refused", "server"]
+# Of a shopper's dialogue, and of the list that is judged in each turn.
+TURNS = 5
+ITEMS = 5
+
+Ending = Literal["hit", "success", "turns", "patience", "done", "refused", "server"]
 
 
 class Case(BaseModel):
     id: str = Field(pattern=r"^[\w-]+$")
     user: str = Field(default="", description="Cases of one user are not independent")
-    targets: list[str] = Field(min_length=1, description="Ids of the items that count as a hit")
+    targets: list[str] = Field(default=[], description="Ids of the items that count as a hit")
     history: list[str] = Field(default=[], description="Ids that the user liked, oldest first")
     seed: int = Field(default=0, description="Decides the persona")
     message: str = Field(default="", description="What a recorded shopper said")
     mentioned: list[str] = Field(default=[], description="Ids that are taken out of the answer")
     candidates: list[str] = Field(default=[], description="Ids to be ranked")
+    facts: Json | None = Field(default=None, description="A task's case, in place of targets")
+
+    @model_validator(mode="after")
+    def _has_a_goal(self) -> Self:
+        if not self.targets and self.facts is None:
+            raise ValueError("a case needs a target")
+        return self
 
 
 class Utterance(BaseModel):
@@ -36,7 +47,17 @@ class Shown(BaseModel):
     title: str
 
 
+class Judgement(BaseModel):
+    value: float
+    success: bool
+    shares: list[float] = Field(description="Of the votes, by verdict. The rest were unreadable")
+    price: float | None = None
+    sl: float | None = Field(default=None, description="The deal's worth, in a task with prices")
+
+
 class Exchange(BaseModel):
+    """In self-play the reply comes first, and `said` answers it."""
+
     said: Utterance
     reply: str = ""
     items: list[Shown] = []
@@ -44,11 +65,13 @@ class Exchange(BaseModel):
     notes: Json = Field(default={}, description="How the agent read the message")
     usage: dict[str, int] = {}
     seconds: float = 0.0
+    judgement: Judgement | None = None
 
 
 class Transcript(BaseModel):
     case: Case
     target_titles: list[str]
+    opening: list[tuple[str, str]] = []
     exchanges: list[Exchange]
     ending: Ending
     error: str = ""

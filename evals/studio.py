@@ -4,9 +4,13 @@ from collections.abc import Callable
 from functools import cache
 
 from ..catalog import Catalog
+from ..graphs.proactive import DialogueContext, dialogue_task
 from ..graphs.studio import catalog_folder
+from ..planners.policy import DialoguePolicy
+from ..planners.policy.loading import load_dialogue_policy
 from .dialogues import build_evaluation, simulation_match
 from .held_out import HeldOut
+from .practice import Players, self_play_graph
 from .records import SoFar, Utterance
 from .simulators import Simulator, llm_shopper, scripted_shopper, simulator_graph
 
@@ -20,6 +24,14 @@ def _opened_late(make: Callable[[Catalog], Simulator]) -> Simulator:
     return simulator_graph(make.__name__, next_utterance)
 
 
+@cache
+def _stage(context: DialogueContext) -> tuple[Players, DialoguePolicy]:
+    players = Players.of(dialogue_task(context.task or "bargaining"))
+    name = context.policy or "standard"
+    return players, load_dialogue_policy(name, players.task, players.assistant)
+
+
+self_play = self_play_graph(_stage)
 scripted = _opened_late(scripted_shopper)
 llm = _opened_late(llm_shopper)
 evaluation = build_evaluation(

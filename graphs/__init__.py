@@ -1,8 +1,17 @@
-"""The recommender graph."""
+"""The recommender graph, and the proactive-dialogue graph for other tasks."""
 
 from ..planners.task import Request
 from .agent import as_tool, build_agent
+from .proactive import build_dialogue_agent
 from .profiles import erase_profile, read_profile
 from .state import Context
 
-__all__ = ["Context", "Request", "as_tool", "build_agent", "erase_profile", "read_profile"]
+__all__ = [
+    "Context",
+    "Request",
+    "as_tool",
+    "build_agent",
+    "build_dialogue_agent",
+    "erase_profile",
+    "read_profile",
+]

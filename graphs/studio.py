@@ -1,4 +1,4 @@
-"""The graph that `langgraph dev` serves. It opens its catalog at the first run."""
+"""The graphs that `langgraph dev` serves. They open their catalog or task at the first run."""
 
 import os
 from functools import cache
@@ -7,6 +7,7 @@ from pathlib import Path
 from ..catalog.folder import demo_folder
 from .agent import build_graph, make_parts
 from .parts import Parts
+from .proactive import casting, dialogue_graph
 
 
 def catalog_folder() -> Path:
@@ -19,3 +20,6 @@ def _parts() -> Parts:
 
 
 graph = build_graph(_parts).compile(name="rechain")
+dialogue = dialogue_graph(casting("bargaining", None, "standard")).compile(
+    name="proactive_dialogue"
+)

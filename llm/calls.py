@@ -23,7 +23,8 @@ USAGE_KEYS = ("llm_calls", "prompt_tokens", "cached_tokens", "completion_tokens"
 Answer = TypeVar("Answer", bound=BaseModel)
 
 _QUIET: RunnableConfig = {"tags": [TAG_NOSTREAM]}
-_SCHEMA_REFUSED = (400, 422, 500, 501)
+# How servers answer an option that they do not know.
+REFUSED = (400, 422, 500, 501)
 
 
 class Speaker:
@@ -35,7 +36,7 @@ class Speaker:
 
     def text(self, messages: Sequence[BaseMessage], usage: Usage) -> str:
         with self._explained():
-            return without_thinking(self._invoke(messages, usage))
+            return without_thinking(self._invoke(messages, usage).text)
 
     def structured(
         self,
@@ -48,11 +49,11 @@ class Speaker:
         constraint = self._constraint(shape.__name__, schema or shape.model_json_schema())
         with self._explained():
             try:
-                text = self._invoke(messages, usage, **constraint)
+                text = self._invoke(messages, usage, **constraint).text
             except Exception as error:
-                if not constraint or getattr(error, "status_code", None) not in _SCHEMA_REFUSED:
+                if not constraint or getattr(error, "status_code", None) not in REFUSED:
                     raise
-                text = self._invoke(messages, usage)
+                text = self._invoke(messages, usage).text
                 self._takes_schemas = False
         return _parsed(without_thinking(text), shape)
 
@@ -67,11 +68,11 @@ class Speaker:
                 yield spoken[sent:]
                 sent = len(spoken)
 
-    def _invoke(self, messages: Sequence[BaseMessage], usage: Usage, **options: Any) -> str:
+    def _invoke(self, messages: Sequence[BaseMessage], usage: Usage, **options: Any) -> BaseMessage:
         usage["llm_calls"] += 1
         answer = self.model.invoke(messages, _QUIET, stream=False, **options)
         count_tokens(answer, usage)
-        return answer.text
+        return answer
 
     def _constraint(self, name: str, schema: dict[str, Any]) -> dict[str, Any]:
         """Models that take no schema follow the examples in the prompt."""

@@ -112,6 +112,13 @@ class Decoder:
             yield tokens[sent:]
             sent = len(tokens)
 
+    def likeliest(self, prompt: list[int], count: int) -> list[tuple[str, float]]:
+        """The answer's first tokens, with their log-probabilities."""
+        prefix = self._take(prompt)
+        scores = torch.from_numpy(self._forward(prefix, prompt[len(prefix.tokens) :], 1)[0])
+        logprobs, tokens = (own.tolist() for own in scores.log_softmax(dim=0).topk(count))
+        return [(self.text([token]), own) for token, own in zip(tokens, logprobs, strict=True)]
+
     @torch.inference_mode()
     def _forward(self, prefix: _Prefix, tokens: list[int], scored: int) -> np.ndarray:
         # An interrupted pass leaves the layers at different lengths, so it must not be kept.

@@ -19,7 +19,10 @@ if TYPE_CHECKING:
 
 
 class EmbeddedChatModel(BaseChatModel):
-    """Decodes greedily. Pass `json_schema` to a call to constrain its answer."""
+    """Decodes greedily. A call takes `json_schema`, `max_tokens` and `top_logprobs`.
+
+    With `top_logprobs` it gives the first token alone, as an OpenAI server would.
+    """
 
     model_name: str
     max_tokens: int = 256
@@ -64,14 +67,25 @@ class EmbeddedChatModel(BaseChatModel):
             prompt = decoder.prompt(list(convert_to_openai_messages(messages)))
             reused = decoder.reusable(prompt)
             yield _chunk("", len(prompt), 0, reused)
+            if count := kwargs.get("top_logprobs"):
+                yield _first_token(decoder.likeliest(prompt, count))
+                return
             written: list[int] = []
+            most = kwargs.get("max_tokens", self.max_tokens)
             sent = 0
-            for tokens in decoder.generate(prompt, self.max_tokens, kwargs.get("json_schema")):
+            for tokens in decoder.generate(prompt, most, kwargs.get("json_schema")):
                 written += tokens
                 # A character can be split between two tokens.
                 text = decoder.text(written).rstrip("\ufffd")
                 yield _chunk(text[sent:], 0, len(tokens), 0)
                 sent = len(text)
+
+
+def _first_token(likeliest: list[tuple[str, float]]) -> ChatGenerationChunk:
+    chunk = _chunk(likeliest[0][0], 0, 1, 0)
+    listed = [{"token": token, "logprob": logprob} for token, logprob in likeliest]
+    chunk.message.response_metadata["logprobs"] = {"content": [{"top_logprobs": listed}]}
+    return chunk
 
 
 def _chunk(text: str, read: int, written: int, reused: int) -> ChatGenerationChunk:

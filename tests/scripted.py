@@ -75,7 +75,7 @@ def ids(turn):
 
 
 class MockServer(ThreadingHTTPServer):
-    """Answers with its queue: a text, or an HTTP status."""
+    """Answers with its queue: a text, a whole choice, or an HTTP status."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -103,6 +103,7 @@ class _Handler(BaseHTTPRequestHandler):
         last = {"usage": usage | {"prompt_tokens_details": {"cached_tokens": 60}}}
         if not request.get("stream"):
             choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
+            choice |= answer if isinstance(answer, dict) else {}
             return self._send(200, "application/json", json.dumps({"choices": [choice]} | last))
         pieces = [answer[start : start + 3] for start in range(0, len(answer), 3)]
         chunks = [{"choices": [{"delta": {"role": "assistant", "content": p}}]} for p in pieces]

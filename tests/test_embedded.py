@@ -1,14 +1,18 @@
 """Constrained decoding and the prefix cache, on a small real model."""
 
 import json
+import math
+from collections import Counter
 
 import pytest
 import torch
+from langchain_core.messages import HumanMessage
 from rechain.graphs import build_agent
 from rechain.llm.hardware import cpu_multiplies_integers
 from rechain.llm.hub import model_folder
 from rechain.llm.models import chat_model
 from rechain.llm.quantizing import quantized
+from rechain.llm.voices import Voice
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -85,3 +89,10 @@ def test_even_a_tiny_model_gives_a_form_with_every_term(engine, model):
         {"messages": [("user", "a western")]}, interrupt_before=["execute"], output_keys=["reading"]
     )
     assert "western" in paused["reading"]["form"]["terms"]
+
+
+def test_it_tells_the_likeliest_first_tokens(model):
+    asked = [HumanMessage("What is the capital of France? Answer in one word.")]
+    first = Voice(model).first_tokens(asked, Counter())
+    assert len(first) == 20 and 0.5 < sum(math.exp(logprob) for _, logprob in first) <= 1
+    assert Voice(model).say(asked, Counter(), tokens=1) == first[0][0]

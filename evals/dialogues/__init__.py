@@ -2,7 +2,7 @@
 
 from .graph import Match, build_evaluation
 from .playing import Player
-from .protocols import one_turn_match, redial_match, simulation_match
+from .protocols import dialogue_match, one_turn_match, redial_match, simulation_match
 from .report import write_report
 from .runs import Run
 from .scoring import compare, score
@@ -13,6 +13,7 @@ __all__ = [
     "Run",
     "build_evaluation",
     "compare",
+    "dialogue_match",
     "one_turn_match",
     "redial_match",
     "score",

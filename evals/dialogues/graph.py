@@ -2,6 +2,7 @@
 
 import json
 import threading
+import typing
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,18 +16,21 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...graphs.state import Json
-from ..records import Case
-from .playing import Player
+from ..records import Case, Transcript
 from .report import write_report
 from .runs import Protocol, Run
 from .scoring import score
+
+
+class CasePlayer(typing.Protocol):
+    def play(self, case: Case) -> Transcript: ...
 
 
 @dataclass(frozen=True)
 class Match:
     """`draw` gives a number of cases for a seed. Only a run of equal `settings` is continued."""
 
-    player: Player
+    player: CasePlayer
     draw: Callable[[int, int], list[Case]]
     protocol: Protocol = "simulate"
     settings: Json = field(default_factory=dict)

@@ -16,10 +16,8 @@ from ...errors import InputError, ModelError
 from ...graphs.state import Json
 from ...llm.calls import count_tokens
 from ...planners.task.message import Message
-from ..records import Case, Ending, Exchange, Shown, Transcript, Utterance
+from ..records import ITEMS, TURNS, Case, Ending, Exchange, Shown, Transcript, Utterance
 
-TURNS = 5
-ITEMS = 5
 _LISTED = re.compile(r"(?m)^\s*(?:\d+[.)]|[-*•])\s+(.+)")
 _NOTES = (
     "act",

@@ -1,4 +1,4 @@
-"""The three experiments, each as a match for the evaluation graph."""
+"""The experiments, each as a match for the evaluation graph."""
 
 import os
 import random
@@ -8,12 +8,16 @@ from typing import Any, Literal
 
 from ...errors import InputError
 from ...graphs.agent import Model
+from ...graphs.proactive import dialogue_task
 from ...graphs.state import Json
-from ...planners.policy.loading import SavedPlugIn, load_policy
+from ...llm.cache import CallCache
+from ...planners.policy.cases import read_cases
+from ...planners.policy.loading import SavedPlugIn, load_dialogue_policy, load_policy
 from ...planners.task.request import MOST_ITEMS
 from ...recommenders import Engine
 from ..agents import ABLATIONS, LANGUAGE_ONLY, make_agent
 from ..held_out import Group, HeldOut
+from ..practice.selfplay import Players, SelfPlayer
 from ..records import Case
 from ..redial import redial_cases
 from ..simulators import llm_shopper, one_turn_shopper, recorded_shopper, scripted_shopper
@@ -40,7 +44,7 @@ def simulation_match(
     if agent in ABLATIONS and isinstance(chooser, SavedPlugIn):
         settings["weights"] = chooser.fingerprint
     if simulator == "llm":
-        settings |= _models(model=model, simulator_model=simulator_model or model)
+        settings |= model_names(model=model, simulator_model=simulator_model or model)
         shopper = llm_shopper(catalog, simulator_model or model)
         tested = make_agent(agent, held_out.engine, model, policy=chooser)
     elif agent in LANGUAGE_ONLY:
@@ -64,7 +68,7 @@ def one_turn_match(
         Player(tested, shopper, catalog, until_hit=False),
         partial(held_out.draw, candidates=MOST_ITEMS),
         "one-turn",
-        settings | _models(model=model, simulator_model=simulator_model or model),
+        settings | model_names(model=model, simulator_model=simulator_model or model),
     )
 
 
@@ -83,14 +87,38 @@ def redial_match(
     tested = make_agent(agent, engine, model, items=REDIAL_ITEMS, llm_replies=False)
     settings = {"catalog": catalog.manifest.data, "dialogues": dialogues.name, "agent": agent}
     player = Player(tested, recorded_shopper(), catalog, until_hit=False)
-    return Match(player, draw, "redial", settings | _models(model=model))
+    return Match(player, draw, "redial", settings | model_names(model=model))
+
+
+def dialogue_match(
+    task: str | Path,
+    cases: Path,
+    policy: str = "standard",
+    model: Model = None,
+    user_model: Model = None,
+    judge_model: Model = None,
+    cache: Path | None = None,
+) -> Match:
+    """Self-play on a file's cases, in its order."""
+    own = dialogue_task(task)
+    drawn = [Case(id=f"{n:05}", facts=facts) for n, facts in enumerate(read_cases(cases, own), 1)]
+    players = Players.of(own, model, user_model, judge_model, CallCache(cache))
+    chooser = load_dialogue_policy(policy, own, players.assistant)
+    settings = {"task": own.name, "assistant": own.assistant.name, "user": own.user.name}
+    settings |= {"turns": own.turns, "task_version": own.fingerprint, "policy": policy}
+    settings |= {"weights": chooser.fingerprint} if isinstance(chooser, SavedPlugIn) else {}
+    roles = {"model": model, "user_model": user_model or model, "judge_model": judge_model or model}
+    player = SelfPlayer(players, chooser)
+    return Match(
+        player, lambda count, _: drawn[:count], "dialogue", settings | model_names(**roles)
+    )
 
 
 def _build_of(held_out: HeldOut) -> str:
     return f"{held_out.folder.parent.name.rpartition('-')[0]} ({held_out.folder.name})"
 
 
-def _models(**roles: Any) -> Json:
+def model_names(**roles: Any) -> Json:
     default = os.environ.get("RECHAIN_MODEL") or "embedded"
     return {
         role: (model or default) if isinstance(model, str | None) else type(model).__name__

@@ -25,6 +25,6 @@ def write_report(run: Run, scores: Json) -> None:
         remarks=remarks(scores),
         labels=LABELS,
         shown_items=SHOWN_ITEMS,
-        dialogues=[(transcript, measure(transcript)) for transcript in run.transcripts()],
+        dialogues=[(t, {} if t.ending == "server" else measure(t)) for t in run.transcripts()],
     )
     run.write("report.html", page)

@@ -11,7 +11,7 @@ from ...errors import InputError
 from ...graphs.state import Json
 from ..records import Case, Transcript
 
-Protocol = Literal["simulate", "one-turn", "redial"]
+Protocol = Literal["simulate", "one-turn", "redial", "dialogue"]
 _HEAD = "run.json"
 
 

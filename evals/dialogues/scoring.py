@@ -10,9 +10,9 @@ import numpy as np
 from ...errors import InputError, ModelError
 from ...graphs.state import Json
 from ...llm.calls import USAGE_KEYS
-from ..records import Exchange, Transcript
+from ..records import ITEMS, TURNS, Exchange, Transcript
 from .intervals import mean_interval, rate_interval
-from .playing import ITEMS, TURNS, is_hit
+from .playing import is_hit
 from .runs import Protocol, Run
 
 Measures = dict[str, float]
@@ -26,8 +26,11 @@ LABELS = {
     "recall_10": "Recall@10",
     "recall_50": "Recall@50",
     "ndcg_20": "NDCG@20",
+    "sr": "Success rate",
+    "at": "Average turns",
+    "sl": "Sale-to-list ratio",
 }
-_NO_RATES = ("turns", "questions")
+_NO_RATES = ("turns", "questions", "at", "sl")
 
 
 def _simulation(transcript: Transcript) -> Measures:
@@ -64,10 +67,19 @@ def _redial(transcript: Transcript) -> Measures:
     return {f"recall_{cut}": _recall(transcript, cut) for cut in (1, 10, 50)}
 
 
+def _dialogue(transcript: Transcript) -> Measures:
+    """A failure has played every turn that the task allows."""
+    last = transcript.exchanges[-1].judgement
+    assert last
+    measures = {"sr": float(last.success), "at": len(transcript.exchanges)}
+    return measures if last.sl is None else measures | {"sl": last.sl}
+
+
 MEASURES: dict[Protocol, Callable[[Transcript], Measures]] = {
     "simulate": _simulation,
     "one-turn": _one_turn,
     "redial": _redial,
+    "dialogue": _dialogue,
 }
 
 
@@ -101,8 +113,10 @@ def score(run: Run) -> Json:
         name: (mean_interval if name in _NO_RATES else rate_interval)(values, users)
         for name, values in table.items()
     }
-    if "turns" in table:
-        by_turn = [(table["turns"] <= turn).astype(float) for turn in range(1, TURNS + 1)]
+    if "turns" in table or "at" in table:
+        won, took = (table[name] for name in (("sr", "at") if "at" in table else ("hit", "turns")))
+        most = run.head.settings.get("turns", TURNS)
+        by_turn = [won * (took <= turn) for turn in range(1, most + 1)]
         scores["success_by_turn"] = [float(reached.mean()) for reached in by_turn]
         scores["success_by_turn_intervals"] = [rate_interval(own, users) for own in by_turn]
     exchanges = [exchange for transcript in judged for exchange in transcript.exchanges]

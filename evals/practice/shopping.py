@@ -11,9 +11,8 @@ from ...graphs.rehearsal import Rehearsal
 from ...graphs.state import Json
 from ...planners.policy import NeverAsk, Policy, Situation, read_task
 from ...planners.policy.episodes import Outcome, Practice
-from ..dialogues.playing import ITEMS, TURNS
 from ..held_out import Group, HeldOut
-from ..records import Case, Exchange, Shown, Utterance
+from ..records import ITEMS, TURNS, Case, Exchange, Shown, Utterance
 from ..simulators import llm_shopper, scripted_shopper
 
 

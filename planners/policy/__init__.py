@@ -1,12 +1,14 @@
 """Policies pick the assistant's next dialogue act."""
 
-from .acts import Policy, Situation
+from .acts import DialoguePolicy, Move, Policy, Situation
 from .loading import load_policy
 from .rules import NeverAsk, RulePolicy
 from .splits import Split, splits_of
 from .tasks import Task, read_task
 
 __all__ = [
+    "DialoguePolicy",
+    "Move",
     "NeverAsk",
     "Policy",
     "RulePolicy",

@@ -9,7 +9,7 @@ from .splits import Split
 
 @dataclass(frozen=True)
 class Situation:
-    """Any task gives `dialogue`, `allowed` and `acts`. The rest describes a recommender's bus."""
+    """`dialogue`, `allowed` and `acts` hold for any task. Most others describe a candidate bus."""
 
     dialogue: tuple[tuple[str, str], ...]
     """(speaker, text) pairs, oldest first."""
@@ -28,9 +28,29 @@ class Situation:
     """The assistant's earlier acts on this subject, oldest first."""
     signals: Mapping[str, float] = field(default_factory=dict)
     """The task's numbers for a plug-in, each from 0 to about 1."""
+    briefing: str = ""
+    """The assistant's prompt in a task that has one, for policies that ask an LLM."""
+
+
+@dataclass(frozen=True)
+class Move:
+    """More than an act, from a baseline that has words of its own."""
+
+    act: str = ""
+    instruction: str | None = None
+    """In place of the act's."""
+    reply: str = ""
+    """In place of the responder's."""
+    usage: Mapping[str, int] = field(default_factory=dict)
 
 
 class Policy(Protocol):
     def choose(self, situation: Situation) -> str:
         """One of `situation.allowed`."""
         ...
+
+
+class DialoguePolicy(Protocol):
+    """What the proactive-dialogue graph takes. Every `Policy` is one."""
+
+    def choose(self, situation: Situation) -> str | Move: ...

@@ -14,8 +14,7 @@ from torch import Tensor, nn
 from ...errors import ModelError
 from ...llm.hardware import best_device, cpu_multiplies_bfloat16
 from ...llm.hub import model_folder, quiet_loading
-
-Dialogue = Sequence[tuple[str, str]]
+from .cases import Dialogue, as_script
 
 MOST_TURNS = 8
 REMEMBERED = 50_000
@@ -46,9 +45,7 @@ class Encoder(nn.Module):
         self.width: int = self.model.config.hidden_size
 
     def forward(self, dialogues: Sequence[Dialogue]) -> Tensor:
-        return self.vectors(
-            ["\n".join(f"{speaker}: {text}" for speaker, text in turns) for turns in dialogues]
-        )
+        return self.vectors(list(map(as_script, dialogues)))
 
     def vectors(self, texts: list[str]) -> Tensor:
         device = self.model.device

@@ -79,22 +79,35 @@ def _examples(turns: list[_Turn], task: Task) -> list[Example]:
 
 
 def _json_lines(text: str, task: Task) -> Iterator[list[_Turn]]:
-    """A `strategy` beside the `dialog` is that of the assistant's next turn."""
-    sides = {"sys": True, "assistant": True, task.assistant.name: True}
-    sides |= {"usr": False, "user": False, task.user.name: False}
+    """A `strategy` beside the `dialog` is that of the assistant's next turn.
+
+    Lines of that kind are one dialogue for as long as each goes on from the one before.
+    """
 
     def turn(given: dict[str, Any]) -> _Turn:
-        if given["speaker"] not in sides:
-            raise ValueError(f"the speaker {given['speaker']!r} is none of {', '.join(sides)}")
-        return _Turn(sides[given["speaker"]], str(given["text"]), [given.get("strategy") or ""])
+        by_assistant = task.speaker(given["speaker"]) == task.assistant.name
+        return _Turn(by_assistant, str(given["text"]), [given.get("strategy") or ""])
 
+    held: list[_Turn] = []
     for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                given = json.loads(line)
-            except ValueError as error:
-                raise ValueError(f"line {number} is not JSON") from error
-            yield [*map(turn, given["dialog"]), _Turn(True, "", [given.get("strategy") or ""])]
+        if not line.strip():
+            continue
+        try:
+            given = json.loads(line)
+        except ValueError as error:
+            raise ValueError(f"line {number} is not JSON") from error
+        turns = [*map(turn, given["dialog"]), _Turn(True, "", [given.get("strategy") or ""])]
+        # An opening is given, not chosen.
+        turns[0] = turns[0]._replace(labels=[])
+        same = all(old[:2] == new[:2] for old, new in zip(held[:-1], turns, strict=False))
+        if same and given.get("strategy") and len(turns) > len(held):
+            turns[: len(held)] = [
+                new._replace(labels=old.labels) for old, new in zip(held, turns, strict=False)
+            ]
+        else:
+            yield held
+        held = turns
+    yield held
 
 
 def _iard(text: str, _: Task) -> Iterator[list[_Turn]]:

@@ -5,13 +5,19 @@ from functools import cached_property
 from pathlib import Path
 
 from ...errors import InputError
-from .acts import Policy, Situation
+from ...llm.voices import Voice
+from .acts import DialoguePolicy, Policy, Situation
 from .design import Design
+from .prompted import AskAnExpert, Coached, Proactive, Standard
 from .rules import NeverAsk, RulePolicy
 from .tasks import Task, read_task
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 _RULES = {"rule": RulePolicy, "recommend": NeverAsk}
+BASELINES = (
+    "standard, proactive, proactive-mi, procot, procot-mi, ask-an-expert, icl-aif[:ROUNDS], "
+    "generator:MODEL"
+)
 
 
 class SavedPlugIn:
@@ -51,3 +57,29 @@ def load_policy(name: str | Path | Policy | None = None) -> Policy:
             f"{str(name)!r} is no policy. Use default, rule, recommend or a plug-in's folder."
         )
     return SavedPlugIn(folder, read_task("recommendation"))
+
+
+def load_dialogue_policy(
+    name: str | Path | DialoguePolicy, task: Task, voice: Voice
+) -> DialoguePolicy:
+    """One of `BASELINES`, which plan with `voice`, or a plug-in's folder."""
+    if not isinstance(name, str | Path):
+        return name
+    match str(name).split(":", 1) if isinstance(name, str) else []:
+        case ["standard"]:
+            return Standard()
+        case ["proactive" | "proactive-mi" | "procot" | "procot-mi" as kind]:
+            return Proactive(task, voice, kind.startswith("procot"), kind.endswith("-mi"))
+        case ["ask-an-expert"]:
+            return AskAnExpert(task, voice)
+        case ["icl-aif"]:
+            return Coached(task, voice)
+        case ["icl-aif", rounds] if rounds.isdecimal():
+            return Coached(task, voice, int(rounds))
+        case ["generator", model] if model:
+            from .generator import Generator
+
+            return Generator(model)
+    if not (folder := Path(name).expanduser()).is_dir():
+        raise InputError(f"{str(name)!r} is no policy. Use {BASELINES} or a plug-in's folder.")
+    return SavedPlugIn(folder, task)

@@ -17,26 +17,28 @@ BATCH = 32
 
 class Supervised:
     name = "supervised"
-    examples_a_step = BATCH
 
     def __init__(
         self,
         training: Sequence[Example],
         validation: Sequence[Example],
         epochs: int,
+        batch: int = BATCH,
         head_rate: float = 3e-3,
         encoder_rate: float = 5e-5,
     ) -> None:
         self._training, self._validation = training, validation
         self.head_rate, self.encoder_rate = head_rate, encoder_rate
-        self.steps_a_round = -(-len(training) // BATCH)
+        self.examples_a_step = batch
+        self.steps_a_round = -(-len(training) // batch)
         self.steps = epochs * self.steps_a_round
         self._counts = Counter(example.act for example in training)
 
     def loss(self, plugin: PlugIn, step: int, seed: int) -> Tensor:
         epoch, place = divmod(step, self.steps_a_round)
         order = _order(len(self._training), f"{seed} {epoch}")
-        batch = [self._training[n] for n in order[place * BATCH : (place + 1) * BATCH]]
+        size = self.examples_a_step
+        batch = [self._training[n] for n in order[place * size : (place + 1) * size]]
         scores, acts = plugin.train()([own.situation for own in batch]), plugin.design.acts
         wanted = torch.tensor([acts.index(own.act) for own in batch], device=scores.device)
         # Unweighted, a plug-in never picks the rare acts; fully balanced, it picks them too often.

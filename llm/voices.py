@@ -1,0 +1,90 @@
+"""A chat model as self-play uses it: short cached answers, and votes on a choice."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage
+from langgraph.constants import TAG_NOSTREAM
+
+from .cache import CallCache
+from .calls import REFUSED, Speaker, Usage, count_tokens, without_thinking
+from .embedded import EmbeddedChatModel
+
+LIKELIEST_TOKENS = 20
+LONGEST_VOTE = 12
+
+
+class Voice(Speaker):
+    def __init__(self, model: BaseChatModel, cache: CallCache | None = None) -> None:
+        super().__init__(model)
+        self._cache = cache
+        self._is_embedded = isinstance(model, EmbeddedChatModel)
+        self._is_openai = hasattr(model, "openai_api_base")
+        self._gives_logprobs = self._is_embedded or self._is_openai
+        # Each server refuses something: several answers at once, or a temperature above 1.
+        self._samplings = [(True, 2.0)] * self._is_openai + [(False, 2.0), (False, 1.0)]
+
+    def say(self, messages: Sequence[BaseMessage], usage: Usage, tokens: int) -> str:
+        def ask() -> str:
+            with self._explained():
+                return without_thinking(self._invoke(messages, usage, **self._limit(tokens)).text)
+
+        is_greedy = self._is_embedded or getattr(self.model, "temperature", None) == 0
+        return self._remembered(tokens, messages, ask) if is_greedy else ask()
+
+    def first_tokens(self, messages: Sequence[BaseMessage], usage: Usage) -> list[list[Any]]:
+        """The likeliest starts of an answer with their log-probabilities, if the model tells."""
+
+        def ask() -> list[list[Any]]:
+            asked = {"logprobs": True, "top_logprobs": LIKELIEST_TOKENS} | self._limit(1)
+            told = None
+            with self._explained():
+                try:
+                    told = self._invoke(messages, usage, **asked).response_metadata.get("logprobs")
+                except Exception as error:
+                    if getattr(error, "status_code", None) not in REFUSED:
+                        raise
+            first = ((told or {}).get("content") or [{}])[0].get("top_logprobs") or []
+            self._gives_logprobs = bool(first)
+            return [[own["token"], own["logprob"]] for own in first]
+
+        return self._remembered("logprobs", messages, ask) if self._gives_logprobs else []
+
+    def samples(
+        self, messages: Sequence[BaseMessage], usage: Usage, count: int, temperature: float
+    ) -> list[str]:
+        """Always `count` of them, also from a server that ignores `n`."""
+        texts: list[str] = []
+        with self._explained():
+            while len(texts) < count:
+                ways = self._samplings
+                several, hottest = ways[0]
+                model = self.model.model_copy(update={"temperature": min(temperature, hottest)})
+                options = self._limit(LONGEST_VOTE) | ({"n": count - len(texts)} if several else {})
+                usage["llm_calls"] += 1
+                try:
+                    result = model.generate([list(messages)], tags=[TAG_NOSTREAM], **options)
+                except Exception as error:
+                    if len(ways) == 1 or getattr(error, "status_code", None) not in REFUSED:
+                        raise
+                    self._samplings = ways[1:]
+                    continue
+                answers: list[Any] = result.generations[0]
+                count_tokens(answers[0].message, usage)
+                texts += [without_thinking(answer.text) for answer in answers]
+        return texts[:count]
+
+    def _limit(self, tokens: int) -> dict[str, Any]:
+        """Small local models ramble. A hosted one may need its tokens to think."""
+        is_local = self._is_embedded or getattr(self.model, "openai_api_base", None)
+        return {"max_tokens": tokens} if is_local else {}
+
+    def _remembered(
+        self, kind: object, messages: Sequence[BaseMessage], ask: Callable[[], Any]
+    ) -> Any:
+        if self._cache is None:
+            return ask()
+        names = ("model_name", "model", "openai_api_base", "base_url")
+        model = [type(self.model).__name__, *(str(getattr(self.model, n, "")) for n in names)]
+        return self._cache.answer([model, kind, [(m.type, m.text) for m in messages]], ask)
