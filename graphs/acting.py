@@ -99,7 +99,8 @@ def _splits(scene: Scene) -> tuple[list[Split], Split | None]:
     listed = len(bus["items"])
     rows = catalog.rows_of(bus["candidates"][listed:])
     splits = splits_of(catalog, rows, _unshown(bus), settled, listed)
-    narrower = next((split for split in splits if split.column in stated), None)
+    fresh = (s for s in splits if not any(set(s.options) <= set(own) for own in wishes.offered))
+    narrower = next((split for split in fresh if split.column in stated), None)
     return [split for split in splits if split.column not in stated], narrower
 
 

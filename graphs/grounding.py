@@ -24,6 +24,7 @@ _SPELT_PRICE = re.compile(
     r"(dollar|euro|pound|buck)"
 )
 _SUBJECT = re.compile(r"(\w+)(?: \(| (?:is|was|has|came|costs|offers|would|might|fits)\b)")
+_MISTAKEN = re.compile(r"\b(?:an?|another) (?:[\w-]+ )?(?<!like )\[[A-Z]\](?!-)")
 _EVERYDAY = frozenset(
     stems_of(
         "I I'm I'd I'll I've It This That There Here He She We You They What Which Who Where When "
@@ -80,8 +81,11 @@ class Grounding:
             return f"{min(stray)} is no item"
         if _ADDRESS.search(sentence) or re.match(r"(Shopper|Task|Reply):", sentence):
             return "it is not part of a reply"
+        if _MISTAKEN.search(sentence):
+            return "it calls an item by the name of a liked one"
         return (
             self._wrong_number(sentence)
+            or self._wrong_maker(sentence)
             or self._wrong_name(sentence)
             or self._wrong_value(sentence)
         )
@@ -133,6 +137,25 @@ class Grounding:
         for name in names + ([opening[1]] if opening else []):
             if not set(stems_of(re.sub(r"['’]s$", "", name))) <= self._known:
                 return f"no tool gave “{name}”"
+        return None
+
+    def _wrong_maker(self, sentence: str) -> str | None:
+        """Small models give the second item the first one's brand."""
+        blank = LABEL.sub(lambda label: " " * len(label[0]), sentence)
+        for span, values in [] if sentence.endswith("?") else self._catalog.values.mentions(blank):
+            if carries_meaning(values[0], self._catalog.schema) or not blank[span.start].isupper():
+                continue
+            # In "Acme's [2]", the item follows its maker.
+            following = re.match(r"(['’]s)? \[\d", sentence[span.end :])
+            subject = self._subject_at(sentence, span.end + (following.end() if following else 0))
+            name = set(stems_of(values[0].text))
+            holders = [
+                own
+                for own in self._brief.items.values()
+                if name <= set(stems_of(self._own_text(own)))
+            ]
+            if subject and holders and subject not in holders:
+                return f"the item is not by “{values[0].text}”"
         return None
 
     def _wrong_value(self, sentence: str) -> str | None:

@@ -141,6 +141,19 @@ def test_naming_an_item_answers_the_question(engine):
     assert turn["items"][0]["because"] == ids(first)[1]
 
 
+def test_the_closest_item_counts_beside_another_wish(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_reaction"))
+    first = shopper.says("a drama", DRAMA)
+    turn = shopper.says("Number 2 is the closest. No horror", form({"horror": "avoid"}, "refine"))
+    assert turn["items"][0]["because"] == ids(first)[1] and not set(ids(turn)) & set(ids(first))
+
+
+def test_the_same_options_are_not_offered_twice(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_narrower"))
+    assert shopper.says("a drama", DRAMA)["act"] == "ask_narrower"
+    assert shopper.says("just a drama", form({"drama": "want"}, "refine"))["question"] is None
+
+
 def test_a_favourite_that_was_asked_for_ranks_within_the_search(engine):
     shopper = Shopper(engine, policy=Prefers("ask_example"))
     shopper.says("a drama", DRAMA)

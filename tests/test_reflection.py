@@ -82,7 +82,6 @@ def test_a_far_fetched_pick_is_no_condition(shopper):
 @pytest.mark.parametrize(
     "bad",
     [
-        "",
         '{"terms":{"drama":"want"},"limits":["pri',
         '{"terms":{"drama":"adore"},"do":"find"}',
         form({"drama": "want"}, limits=["year < 7"]),

@@ -307,6 +307,11 @@ def test_a_contrast_is_no_plain_request(shopper, words):
         ("Not these. Something under 9", form(limits=["price < 9"]), ["Drama", "price < 9"]),
         ("none of those work, by Bluebird", form({"Bluebird": "want"}), ["Drama", "Bluebird"]),
         ("Hmm, none of them. A western", form({"western": "want"}), ["Western"]),
+        (
+            "No, I don't need any of those. Under 9",
+            form(limits=["price < 9"]),
+            ["Drama", "price < 9"],
+        ),
         ("I don't like any of these", form(do="chat"), ["Drama"]),
     ],
 )
@@ -342,6 +347,64 @@ def test_the_brand_of_a_liked_thing_is_not_banned(salon):
     plan = form({"Halvor": "never", "Brisa": "want"})
     turn = salon.says("I liked the Halvor one, but I'm looking for Brisa", plan)
     assert turn["conditions"] == ["Brisa"]
+
+
+def test_the_kind_of_a_liked_thing_is_not_banned(salon):
+    plan = form({"Halvor": "never", "colour": "avoid", "shampoos": "want"})
+    turn = salon.says("I really liked that Halvor colour. But I want shampoos now", plan)
+    assert turn["conditions"] == ["Shampoos"]
+    plan = form({"Brisa": "avoid", "shampoos": "want"})
+    assert "not Brisa" in salon.says("I liked the shampoos but not Brisa", plan)["conditions"]
+
+
+def test_a_wider_kind_after_a_miss_keeps_the_narrower(build, tmp_path):
+    kinds = ["Lips|Lipstick", "Lips|Gloss", "Eyes|Mascara"]
+    build("id,title,categories\n" + "".join(f"{n},Item {n},{kinds[n % 3]}\n" for n in range(60)))
+    shopper = Shopper(Engine.open(tmp_path / "built"), policy="recommend")
+    shopper.says("a lipstick", form({"lipstick": "want"}))
+    wider = shopper.says("Not those. Something for lips", form({"lips": "want"}))
+    assert wider["conditions"] == ["Lipstick", "Lips"]
+    other = shopper.says("Not those. A mascara", form({"mascara": "want"}))
+    assert other["conditions"] == ["Mascara"]
+
+
+def test_one_who_is_still_looking_is_not_sent_away(shopper):
+    first = shopper.says("a drama", DRAMA)
+    turn = shopper.says("No, thanks. I'm looking for something else", form(do="done"))
+    assert turn["items"] and not set(ids(turn)) & set(ids(first))
+
+
+@pytest.mark.parametrize(
+    ("message", "conditions"),
+    [
+        ("a drama, western, or comedy", ["Drama or Western or Comedy"]),
+        ("a drama, western or comedy", ["Drama", "Western or Comedy"]),
+    ],
+)
+def test_a_comma_before_or_makes_one_list(shopper, message, conditions):
+    turn = shopper.says(message, form(dict.fromkeys(["drama", "western", "comedy"], "want")))
+    assert turn["conditions"] + turn["relaxed"] == conditions
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"),
+    [
+        ("[1] is a [A] for you.", False),
+        ("[1] is a film like [A].", True),
+        ("[1] is a drama, and [2] is by {first}.", False),
+        ("[1] is by {first}, and [2] by {second}.", True),
+        ("Try {first}'s [1] or {second}'s [2].", True),
+    ],
+)
+def test_an_item_gets_no_other_items_name_or_maker(engine, reply, passes):
+    shopper, plan = Shopper(engine), form({"Iron Orchard": "liked", "drama": "want"})
+    message = (
+        "I loved Iron Orchard. A drama? Bluebird, Tallgrass, Northlight Pictures, I don't mind"
+    )
+    first, second = (item["studio"] for item in shopper.says(message, plan)["items"][:2])
+    assert first != second
+    said = [reply.format(first=first, second=second)]
+    assert (not shopper.says(message, plan, responder=said)["trace"]["corrections"]) == passes
 
 
 def test_a_long_title_is_one_term(salon):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .message import Message
 
 _OR = re.compile(r"(\s\w+)?,? or (an? |maybe )?")
+_REST_OF_A_LIST = re.compile(r"(, [\w -]{1,25})*?, or ")
 _IN_A_LIST = re.compile(r"\W*(an? )?|.*\b(or|nor)\b.*")
 
 
@@ -30,8 +31,10 @@ def grouped(roles: dict[str, str], message: Message) -> list[Group]:
             between = text[places[last] + len(last) : places[term]] if seen else ""
             # In "red from France or Italy", France is no alternative to red.
             marked = role == "or" or (before == "or" and len(options) == 1)
+            # "A, B, or C" is one list, but "a comedy, French or Italian" is not.
+            listed = between == ", " and _REST_OF_A_LIST.match(text, places[term] + len(term))
             if (marked and _IN_A_LIST.fullmatch(between)) or (
-                role == before == "want" and (either or _OR.fullmatch(between))
+                role == before == "want" and (either or listed or _OR.fullmatch(between))
             ):
                 groups[-1] = Group(role if before == "or" else before, [*options, term])
                 continue

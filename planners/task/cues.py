@@ -39,13 +39,14 @@ _RESTART = re.compile(
 )
 _REJECTION = re.compile(
     r"(?i)(^|[,.!] |\b(no|nope|nah|hmm|still) )(not|(none|neither|not any) of|i (do not|don['’]?t) "
-    r"(like|want)( any of)?) (the(se|m)|those|(the|your) suggestions)( ones)?"
+    r"(like|want|need)( any of)?) (the(se|m)|those|(the|your) suggestions)( ones)?"
     r"( (either|work|fit|appeal|interest|look|seem|is|are)\b| *([,.!;—–-]|$))"
 )
 _QUESTIONS = re.compile(
     r"(?i)\b(questions|asking|quiz\w*|interrogat\w+|ask(?= me| any| again| so|\W*$|,))\b"
 )
 _ENOUGH = re.compile(r"(?i)\b(stop|quit|enough|fewer|no|without|skip|too many|do not|don['’]?t)\b")
+_ASIDE = r"(?:but|and|not?|non|never|without|except|minus|less|low|zero|than|that)\b"
 _COMPARATIVES: dict[tuple[str, Direction], str] = {
     ("price", "<"): r"cheaper|less (expensive|pricey|money)|more affordable|cost\w* less",
     ("price", ">"): r"pricier|dearer|more expensive|cost\w* more",
@@ -151,16 +152,33 @@ def asks_how_many(text: str) -> bool:
 
 
 def is_praised(name: str, text: str) -> bool:
-    """Whether a name is liked, or is the pattern for others. It may end a longer name."""
+    """Whether a name is liked, or is the pattern for others. It may be part of a longer name."""
     named = rf"(?i:the |my )?[\"“]?([A-Z]\S*,? )*(?i:{re.escape(name)})"
-    if own := re.search(
-        rf"\b(?i:(i|we) (really |just )?((lik|lov|ador)ed?|enjoyed)) {named}", text
-    ):
+    owned = rf"(?i:(the|my|that|this|those) (?:(?!{_ASIDE})[\w'’&-]+ ){{0,4}}{re.escape(name)})"
+    liking = r"(?i:(i|we) (really |just )?((lik|lov|ador)ed?|enjoyed))"
+    if own := re.search(rf"\b{liking} ({named}|{owned})", text):
         # "I liked X at first, but it broke" takes it back, and "but I want Y now" does not.
         rest = re.split(r"[.!?]\s|\b(?i:i|we)\b", text[own.end() :])[0]
         return not _DISLIKE.search(rest)
     pattern = re.search(rf"\b(?i:like|(alternatives?|similar|close) to) {named}", text)
     return pattern is not None and not turns_down(text)
+
+
+def closest_place(text: str) -> str | None:
+    """The place in a list that is said to come closest.
+
+    >>> closest_place("Not quite, but number 2 is the closest")
+    '#2'
+    """
+    place = r"(?:number |no\. ?|#)(\d\d?)|(the (?:first|second|third|fourth|fifth|last))(?: one)?"
+    found = re.search(rf"(?:{place}) (?:is|was|comes|came) (?:the )?close", text.lower())
+    return found and (found[2] or f"#{found[1]}")
+
+
+def is_still_looking(text: str) -> bool:
+    return (
+        re.search(r"(?i)\b(i['’]?m|i am|still) (looking|after)\b|something else", text) is not None
+    )
 
 
 def rejects_the_list(text: str) -> bool:

@@ -1,10 +1,12 @@
 """Puts a request's intent right where the rest of the request contradicts it."""
 
+from ...catalog import Condition, where_sql
 from ...catalog.words import words_of
 from .cues import (
     adds_to_the_search,
     asks_how_many,
     is_plainly_wanted,
+    is_still_looking,
     rejects_the_list,
     starts_over,
 )
@@ -13,6 +15,7 @@ from .message import Message
 from .request import Reading, Request
 from .wishes import EXAMPLE, REACTION, Wishes
 
+NESTED = 0.8
 _POINTERS = frozenset({"those", "these", "them", "ones"})
 _OTHERS = frozenset({"else", "other", "others", "another", "different", "more", "next"})
 _RESTARTS = frozenset(
@@ -79,8 +82,11 @@ def _follow_the_list(reading: Reading, message: Message, wishes: Wishes) -> None
         request.others = about == REACTION and set(request.liked) <= set(wishes.shown)
     elif request.intent in ("find", "swap") and _gives_the_value(request, message, wishes):
         request.intent = "refine"
-    elif rejects and request.intent in ("find", *TALK):
-        request.intent = "refine" if _is_unstated(request, wishes) else "swap"
+    elif rejects and request.intent in ("find", "swap", *TALK):
+        adds = _is_unstated(request, wishes) or _nests(request, message, wishes)
+        request.intent = "refine" if adds and "instead" not in words_of(message.text) else "swap"
+    elif request.intent == "done" and is_still_looking(message.text):
+        request.intent = "more"
     if rejects and request.intent in ("refine", "swap"):
         request.others = True
 
@@ -90,10 +96,23 @@ def _gives_the_value(request: Request, message: Message, wishes: Wishes) -> bool
     words = words_of(message.text)
     changes = words[:1] == ["or"] or set(words) & (_RESTARTS | {"instead", "about"})
     answers = [c for c in request.conditions if wishes.open_question in c.columns]
-    offered = any(answer.label in wishes.offered for answer in answers) and (
+    offered = any(answer.label in own for own in wishes.offered[-1:] for answer in answers) and (
         rejects_the_list(message.text) or is_plainly_wanted(answers[0].label, message)
     )
     return bool(answers) and not changes and (offered or _is_unstated(request, wishes))
+
+
+def _nests(request: Request, message: Message, wishes: Wishes) -> bool:
+    """Whether the new kind lies within the earlier one or around it, as lipstick in make-up."""
+    catalog = message.catalog
+
+    def holders(conditions: list[Condition]) -> set[int]:
+        kinds = [c for c in conditions if not (c.negated or c.is_bound)]
+        known = (c for c in kinds if c.columns <= {"title", *catalog.schema.by_name})
+        return set(catalog.matching(where_sql(known, catalog.schema)).tolist())
+
+    old, new = holders(wishes.conditions), holders(request.conditions)
+    return len(old & new) >= NESTED * min(len(old), len(new)) > 0
 
 
 def _is_unstated(request: Request, wishes: Wishes) -> bool:

@@ -8,7 +8,7 @@ import re
 from ...catalog import Condition, where_sql
 from ...catalog.words import stems_of
 from .bounds import is_literal, opposite, ordered_column, parse_limit
-from .cues import refuses_questions, stated_order, tells_a_story, turns_down
+from .cues import closest_place, refuses_questions, stated_order, tells_a_story, turns_down
 from .form import QUESTIONS, TALK, Form
 from .intents import settle_intent
 from .limits import Limits
@@ -18,7 +18,7 @@ from .request import MOST_ITEMS, Reading, Request
 from .roles import COMPARISONS, Roles
 from .terms import Terms, any_of, is_maker
 from .vocabulary import FILLER, NEUTRAL, VAGUE
-from .wishes import Wishes
+from .wishes import REACTION, Wishes
 
 ENOUGH = 3
 _SUPERLATIVE = re.compile(r"(?i)\b(?!best|great|sugg|inter)\w{3,}est\b|\b(most|least) (?!popular)")
@@ -69,6 +69,7 @@ class Linker:
                 self._limit(part)
         for term in purposes:
             self._purpose(term)
+        self._reaction()
         self._sort()
         self._count()
         self._compared_kind()
@@ -196,6 +197,12 @@ class Linker:
             or (column and column.name in condition.columns)
             or stems <= set(stems_of(" ".join([condition.label, *condition.columns])))
         ]
+
+    def _reaction(self) -> None:
+        """Beside other wishes, small models leave out which item came closest."""
+        place = self.wishes.open_question == REACTION and closest_place(self.message.text)
+        if place and not self.request.items:
+            self._group("similar", [place])
 
     def _sort(self) -> None:
         name, _, direction = self.form.sort.lower().rpartition(" ")

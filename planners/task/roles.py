@@ -86,7 +86,8 @@ class Roles:
         is_value = not is_title and bool(message.catalog.values.by_spelling(term))
         if role == "avoid" and not is_title and is_plainly_wanted(term, message):
             return "want"
-        if role in ("disliked", "avoid", "never") and is_praised(term, message.text):
+        is_against = role in ("disliked", "avoid", "never") or (role == "seen" and is_value)
+        if is_against and is_praised(term, message.text):
             # The brand or kind of something that they liked is not yet a wish.
             return "liked" if is_title or (role == "disliked" and not is_value) else "ignore"
         if role in TITLE_ROLES and is_value and (term.islower() or not references.linked(term)):

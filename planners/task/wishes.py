@@ -59,7 +59,7 @@ class Wishes(Profile):
 
     asked: list[str] = []
     open_question: str = ""
-    offered: list[str] = []
+    offered: list[list[str]] = []
     declined: list[str] = []
     no_questions: bool = False
     acts: list[str] = []
@@ -146,7 +146,8 @@ class Wishes(Profile):
 
     def after_asking(self, about: str = "", options: Iterable[str] = ()) -> "Wishes":
         asked = _joined(self.asked, [about], without=[""])
-        changes = {"asked": asked, "open_question": about, "offered": list(options)}
+        offered = [*self.offered, list(options)][-MOST_ACTS:] if about else self.offered
+        changes = {"asked": asked, "open_question": about, "offered": offered}
         return self.model_copy(update=changes)
 
     def after_showing(self, ids: list[str], as_list: bool, act: str) -> "Wishes":
