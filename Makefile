@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test check studio
+.PHONY: demo demo-web test check studio
 
 demo: $(VENV)/demo
 	$(BIN)/rechain demo
+
+demo-web: $(VENV)/demo
+	$(BIN)/rechain demo --web
 
 test: $(VENV)/dev
 	$(BIN)/pytest

@@ -19,3 +19,7 @@ class QueryError(RechainError):
 
 class ModelError(RechainError):
     """A model cannot be loaded or reached."""
+
+
+class BusyError(RechainError):
+    """There is no room for this turn now. It can be sent again."""

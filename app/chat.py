@@ -9,41 +9,48 @@ from typing import Any, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
 
-from ..catalog import Schema
 from ..errors import InputError, ModelError
-from ..graphs import build_agent
-from ..graphs.agent import Agent
+from ..graphs.agent import Agent, compile_agent, make_parts
+from ..graphs.parts import Parts
 from ..graphs.state import Turn
 from ..llm.embedded import EmbeddedChatModel
 from ..llm.models import chat_model
+from ..planners.policy import Situation
 from ..recommenders import Engine
 from .display import err, out, show_cards, show_error, show_trace, text, write_json
-from .state import opened_state
+from .state import Storage, opened_state
 
 
 class Opened(NamedTuple):
     graph: Agent
-    schema: Schema
+    parts: Parts
+    storage: Storage
+
+    def warm_up(self) -> None:
+        """Load the text models now, and not in the first shopper's turn."""
+        self.parts.planner.demonstrations.nearest("hello", following=False)
+        self.parts.policy.choose(Situation((("shopper", "hello"),), ("recommend", "ask_example")))
 
 
 @contextmanager
 def opened_agent(
-    catalog: Path, state: Path | None, model: str | None, **options: Any
+    catalog: Path, state: str | None, model: str | None, **options: Any
 ) -> Iterator[Opened]:
     engine, llm = Engine.open(catalog), chat_model(model)
-    with opened_state(catalog, state) as (saver, store):
-        graph = build_agent(engine, llm, checkpointer=saver, store=store, **options)
+    parts = make_parts(engine, llm, **options)
+    with opened_state(catalog, state) as storage:
+        graph = compile_agent(parts, storage.saver, storage.store)
         if isinstance(llm, EmbeddedChatModel):
             err.print(text(f"Loading {llm.model_name}, which runs on this computer.", "dim"))
             llm.load()
-        yield Opened(graph, engine.catalog.schema)
+        yield Opened(graph, parts, storage)
 
 
 class Chat:
     """Each way of chatting returns whether every message was answered."""
 
     def __init__(self, agent: Opened, thread: str | None, user: str | None) -> None:
-        self._graph, self._schema = agent
+        self._graph, self._schema = agent.graph, agent.parts.engine.catalog.schema
         self._thread = thread or uuid.uuid4().hex[:12]
         # The user goes into each checkpoint's metadata, by which `profile --erase` finds threads.
         self._config: RunnableConfig = {"configurable": {"thread_id": self._thread}}

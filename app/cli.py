@@ -13,6 +13,7 @@ from .eval_cli import evaluate
 from .options import (
     AsJson,
     CatalogFolder,
+    Demonstrations,
     DialoguePolicyName,
     EventsFile,
     ItemsFile,
@@ -22,6 +23,7 @@ from .options import (
     ShowTrace,
     StateFile,
     TaskName,
+    Where,
     reads_files,
 )
 from .train_cli import train
@@ -37,11 +39,20 @@ app.add_typer(evaluate, name="eval")
 
 
 @app.command()
-def demo(model: ModelName = None, as_json: AsJson = False, trace: ShowTrace = False) -> None:
-    """Build a film catalog, once, and chat with it."""
+def demo(
+    web: Annotated[bool, Option("--web", help="Serve the chat page in place of that.")] = False,
+    model: ModelName = None,
+    as_json: AsJson = False,
+    trace: ShowTrace = False,
+) -> None:
+    """Build a film catalog, once, and chat with it in the terminal."""
     from .demo import demo_catalog
 
-    chat(demo_catalog(), model=model, as_json=as_json, trace=trace)
+    if web:
+        serve(demo_catalog(), model=model)
+    else:
+        typer.echo("For the chat page, run `make demo-web` or `rechain demo --web`.", err=True)
+        chat(demo_catalog(), model=model, as_json=as_json, trace=trace)
 
 
 @app.command()
@@ -93,7 +104,8 @@ def chat(
     model: ModelName = None,
     policy: PolicyName = "default",
     reflection: Reflection = "doubt",
-    demonstrations: Annotated[Path | None, Option(help="More examples for the planner.")] = None,
+    demonstrations: Demonstrations = None,
+    where: Where = None,
     state: StateFile = None,
     as_json: AsJson = False,
     trace: ShowTrace = False,
@@ -101,12 +113,40 @@ def chat(
     """Talk to the assistant."""
     from .chat import Chat, opened_agent
 
-    with opened_agent(
-        catalog, state, model, policy=policy, reflection=reflection, demonstrations=demonstrations
-    ) as agent:
+    options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
+    with opened_agent(catalog, state, model, policy=policy, **options) as agent:
         conversation = Chat(agent, thread, user)
         if not (conversation.in_json() if as_json else conversation.in_terminal(trace)):
             raise typer.Exit(1)
+
+
+@app.command()
+def serve(
+    catalog: CatalogFolder,
+    port: Annotated[int, Option(min=0, max=65535)] = 8000,
+    host: Annotated[str, Option(help="Any other than loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[str, Option(envvar="RECHAIN_TOKEN", help="The owner's secret.")] = "",
+    allow_host: Annotated[list[str] | None, Option(help="A name to answer to. Repeatable.")] = None,
+    allow_origin: Annotated[list[str] | None, Option(help="A storefront. Repeatable.")] = None,
+    guests: Annotated[
+        bool, Option("--guests", help="Beyond loopback too, let anyone start a thread.")
+    ] = False,
+    max_turns: Annotated[int, Option(min=1, help="How many turns may run at once.")] = 64,
+    model: ModelName = None,
+    policy: PolicyName = "default",
+    reflection: Reflection = "doubt",
+    demonstrations: Demonstrations = None,
+    where: Where = None,
+    state: StateFile = None,
+) -> None:
+    """Serve the chat page and its HTTP API."""
+    from .server import running
+    from .server.guard import Access
+
+    origins = tuple(origin.rstrip("/").lower() for origin in allow_origin or ())
+    access = Access(host, token, tuple(allow_host or ()), origins, guests)
+    options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
+    running.serve(catalog, state, model, access, port, max_turns, policy=policy, **options)
 
 
 @app.command()

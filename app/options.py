@@ -41,9 +41,15 @@ Reflection = Annotated[
     Literal["doubt", "always", "never"], Option(help="When the LLM critic runs.")
 ]
 StateFile = Annotated[
-    Path | None,
-    Option(help="SQLite file of threads and profiles. Default: one for each catalog folder."),
+    str | None,
+    Option(
+        envvar="RECHAIN_STATE",
+        help="Threads and profiles: a SQLite file or a postgresql:// URL. Default: a file for "
+        "each catalog folder.",
+    ),
 ]
+Demonstrations = Annotated[Path | None, Option(help="More examples for the planner.")]
+Where = Annotated[str | None, Option(help="A SQL condition that every item meets.")]
 
 
 def _reading(text: str) -> Any:

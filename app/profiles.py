@@ -8,10 +8,10 @@ from .display import out, text, write_json
 from .state import opened_state
 
 
-def show_user(folder: Path, state: Path | None, user: str, as_json: bool) -> None:
+def show_user(folder: Path, state: str | None, user: str, as_json: bool) -> None:
     catalog = Catalog.open(folder)
-    with opened_state(folder, state) as (_, store):
-        profile = read_profile(store, user)
+    with opened_state(folder, state) as storage:
+        profile = read_profile(storage.store, user)
     tastes = {"liked": profile.liked, "disliked": profile.disliked, "seen": profile.seen}
     wishes = [condition.label for condition in profile.conditions]
     if as_json:
@@ -24,12 +24,11 @@ def show_user(folder: Path, state: Path | None, user: str, as_json: bool) -> Non
     out.print(text("Lasting wishes: ", "bold") + text("; ".join(wishes) or "none"))
 
 
-def erase_user(folder: Path, state: Path | None, user: str) -> None:
+def erase_user(folder: Path, state: str | None, user: str) -> None:
     read_manifest(folder)
-    with opened_state(folder, state) as (saver, store):
-        erase_profile(store, user)
-        saved = saver.list(None, filter={"user": user})
-        threads = {checkpoint.config.get("configurable", {})["thread_id"] for checkpoint in saved}
-        for thread in threads:
-            saver.delete_thread(thread)
+    with opened_state(folder, state) as storage:
+        for thread in (threads := storage.threads_of(user)):
+            with storage.locks.held(thread):
+                storage.delete_thread(thread)
+        erase_profile(storage.store, user)
     out.print(text(f"Erased the profile of {user}, and their threads: {len(threads)}."))

@@ -1,5 +1,6 @@
 """An opened catalog. Inside it an item is a row number; outside, the owner's id."""
 
+import copy
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from .database import Database, plain
 from .folder import Manifest, read_manifest
 from .names import NameIndex
 from .schema import OFFERED, Record, Rows
-from .sql import checked_query, quote_name
+from .sql import checked_condition, checked_query, quote_name
 from .values import ValueIndex
 
 MOST_ROWS = 50
@@ -30,6 +31,7 @@ class Catalog:
 
     def __init__(self, data: Path, manifest: Manifest) -> None:
         self.data, self.manifest, self.schema = data, manifest, manifest.table
+        self._fixed = "true"
         self.encoder = text_encoder(manifest.text_model)
         try:
             self.database = Database(data)
@@ -49,6 +51,19 @@ class Catalog:
         manifest = read_manifest(folder)
         return cls(Path(folder).expanduser() / manifest.data, manifest)
 
+    def restricted(self, where: str) -> "Catalog":
+        """The catalog as if it had only the items that meet a SQL condition."""
+        view = copy.copy(self)
+        view._fixed = f"{self._fixed} AND ({checked_condition(where, self.schema)})"
+        view.offered = view.matching("true")
+        others = self.database.rows(
+            f"SELECT _row FROM stored.items AS items WHERE _status <> '{OFFERED}' AND {view._fixed}"
+        )
+        rows = np.union1d(view.offered, others).tolist()
+        view.row_of = dict(zip(self.ids[rows].tolist(), rows, strict=True))
+        view.names = NameIndex(self.database, self.schema.descriptive_titles, set(rows))
+        return view
+
     @cached_property
     def ids(self) -> np.ndarray:
         return self._items["id"].to_numpy()
@@ -63,7 +78,7 @@ class Catalog:
 
     def matching(self, where: str) -> Rows:
         """The offered rows that pass a checked condition, on one variant if there are variants."""
-        rows = self.database.rows(f"SELECT _row FROM stored.offers AS items WHERE {where}")
+        rows = self.database.rows(f"SELECT _row FROM {self._offers(where)}")
         return np.unique(rows) if self.schema.has_variants else np.sort(rows, kind="stable")
 
     def numbers(self, column: str, where: str = "true") -> np.ndarray:
@@ -71,8 +86,8 @@ class Catalog:
         name = quote_name(column)
         value = f"epoch({name})" if self.schema.by_name[column].kind == "date" else name
         rows, values = self.database.arrays(
-            f"SELECT _row, min({value}) FROM stored.offers AS items "
-            f"WHERE {name} IS NOT NULL AND ({where}) GROUP BY _row"
+            f"SELECT _row, min({value}) FROM {self._offers(where)} AND {name} IS NOT NULL "
+            "GROUP BY _row"
         )
         numbers = np.full(len(self.ids), np.nan)
         numbers[rows] = values
@@ -86,11 +101,11 @@ class Catalog:
         found = self._items.take(pa.array(rows, pa.int64())).to_pylist()
         records = {record.pop("_row"): record for record in found}
         price = self.schema.with_role("price")
-        if price and price.per_variant and where != "true":
+        if price and price.per_variant and (where, self._fixed) != ("true", "true"):
             name = quote_name(price.name)
             for cheapest in self.database.records(
-                f"SELECT _row, min({name}) AS {name} FROM stored.offers AS items "
-                f"WHERE _row IN ({', '.join(map(str, rows))}) AND ({where}) GROUP BY _row"
+                f"SELECT _row, min({name}) AS {name} FROM {self._offers(where)} "
+                f"AND _row IN ({', '.join(map(str, rows))}) GROUP BY _row"
             ):
                 records[cheapest.pop("_row")] |= cheapest
         for record in records.values():
@@ -104,8 +119,12 @@ class Catalog:
 
     def query(self, sql: str) -> list[Record]:
         """Run untrusted SQL. At most `MOST_ROWS` rows come back."""
-        checked = checked_query(sql, self.schema)
+        kept = f"SELECT * FROM main.items WHERE id IN (SELECT id FROM {self._offers('true')})"
+        checked = checked_query(sql, self.schema, None if self._fixed == "true" else kept)
         return self.database.records(f"SELECT * FROM ({checked}) LIMIT {MOST_ROWS}")
+
+    def _offers(self, where: str) -> str:
+        return f"stored.offers AS items WHERE {self._fixed} AND ({where})"
 
     def history(self, user: str) -> tuple[list[str], list[str]]:
         """The ids that a user of the events liked, oldest first, and those that they rated low."""

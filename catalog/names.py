@@ -86,8 +86,11 @@ def spellings(title: str, other_titles: Iterable[str], known: int) -> Iterator[S
 
 
 class NameIndex:
-    def __init__(self, database: Database, descriptive_titles: bool) -> None:
-        self._database = database
+    def __init__(
+        self, database: Database, descriptive_titles: bool, among: set[int] | None = None
+    ) -> None:
+        """A name that means an item outside `among` links to nothing, not to a lookalike."""
+        self._database, self._among = database, among
         self._descriptive_titles = descriptive_titles
 
     def link(self, name: str, recent: Sequence[int] = ()) -> int | None:
@@ -101,7 +104,7 @@ class NameIndex:
             for text, year in readings:
                 words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", text))) or [text]
                 if (row := self._choose(find(words, recent), year, recent)) is not None:
-                    return row
+                    return self._within(row, find(words, recent) if self._among else [], year)
         return None
 
     def mentions(self, text: str) -> list[Mention]:
@@ -125,6 +128,14 @@ class NameIndex:
         )
         shared = max((Prefix.similarity(words, own.split()) for (own,) in titles), default=0)
         return typed[: shared and shared + len(typed) - len(words)]
+
+    def _within(self, row: int, found: list[tuple], year: int | None) -> int | None:
+        """The row, or else a namesake of it, such as another region's edition."""
+        if self._among is None or row in self._among:
+            return row
+        rank = next((entry[1] for entry in found if entry[0] == row), None)
+        namesakes = [entry for entry in found if entry[0] in self._among and entry[1] == rank == 0]
+        return self._choose(namesakes, year, ())
 
     def _choose(
         self, found: list[tuple[int, int, int, int | None]], year: int | None, recent: Sequence[int]

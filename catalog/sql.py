@@ -42,7 +42,8 @@ def quote_text(text: str) -> str:
     return "'" + text.replace("\0", "").replace("'", "''") + "'"
 
 
-def checked_query(sql: str, schema: Schema) -> str:
+def checked_query(sql: str, schema: Schema, items: str | None = None) -> str:
+    """`items` is a trusted query that takes the table's place."""
     tree = _checked(sql, schema)
     if not isinstance(tree, exp.Query):
         raise QueryError("Only a SELECT query can run.")
@@ -50,6 +51,9 @@ def checked_query(sql: str, schema: Schema) -> str:
         raise QueryError(
             "Select columns of items, not constants: an answer comes from the catalog."
         )
+    for table in list(tree.find_all(exp.Table)) if items else []:
+        inner = sqlglot.parse_one(items or "", read="duckdb")
+        table.replace(exp.Subquery(this=inner, alias=table.args.get("alias") or "items"))
     return tree.sql("duckdb", copy=False, comments=False)
 
 

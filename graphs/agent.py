@@ -1,6 +1,6 @@
 """The recommender graph."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -17,10 +17,11 @@ from ..llm.models import chat_model
 from ..planners.policy import Policy, load_policy
 from ..planners.task import Demonstrations, Planner, read_demonstrations
 from ..planners.task.critic import Critic
+from ..planners.task.own_tools import OwnTools
 from ..recommenders import Engine
 from ..tools.langchain import catalog_tools
 from .acting import choose_act
-from .parts import Parts, Scene, checked
+from .parts import Parts, Scene, checked, restricted
 from .planning import execute, plan, rechain, reflect
 from .remembering import remember
 from .responding import respond
@@ -56,7 +57,10 @@ def _after_respond(state: State) -> Literal["rechain", "choose_act", "__end__"]:
 
 def _staged(node: Callable[[Scene], Json], parts: Callable[[], Parts]) -> Any:
     def run(state: State, runtime: Runtime[Context]) -> Json:
-        return node(Scene(state, parts(), runtime))
+        scene = Scene(state, parts(), runtime)
+        if where := scene.settings.where:
+            scene = Scene(state, restricted(scene.parts, where), runtime)
+        return node(scene)
 
     return run
 
@@ -75,9 +79,12 @@ def make_parts(
     rechains: int = 2,
     items: int = 5,
     llm_replies: bool = True,
+    where: str | None = None,
+    tools: Sequence[BaseTool] = (),
 ) -> Parts:
     defaults = checked({"reflection": reflection, "items": items, "llm_replies": llm_replies})
     engine = catalog if isinstance(catalog, Engine) else Engine.open(catalog)
+    engine, own_tools = engine.restricted(where) if where else engine, OwnTools.of(tools)
     own = (planner_model, responder_model, critic_model)
     shared = None if all(own) else Speaker(chat_model(model))
     planner, responder, critic = (
@@ -86,10 +93,11 @@ def make_parts(
     shown = read_demonstrations() + (read_demonstrations(demonstrations) if demonstrations else [])
     if examples != "nearest":
         shown = [one for one in shown if one.fixed and examples == "fixed"]
+    shown += own_tools.demonstrations
     return Parts(
         engine=engine,
         tools=catalog_tools(engine),
-        planner=Planner(engine.catalog, planner, Demonstrations(engine.catalog, shown)),
+        planner=Planner(engine.catalog, planner, Demonstrations(engine.catalog, shown), own_tools),
         critic=Critic(critic),
         responder=responder,
         policy=load_policy(policy),
@@ -111,11 +119,15 @@ def build_agent(
     `model` is a chat model or its name. Left out, it is RECHAIN_MODEL or else the embedded model.
     A `checkpointer` keeps conversations, and a `store` shoppers' profiles. The options are
     `planner_model`, `responder_model`, `critic_model`, `policy` (one, its name or a plug-in's
-    folder), `demonstrations` (a file that
-    adds to the shipped ones), `examples` (which of them a prompt gets), `rechains` (how often a
-    turn may plan again), and the defaults of `Context`: `reflection`, `items`, `llm_replies`.
+    folder), `tools` (your own, for the planner to call), `where` (a SQL condition that every item
+    meets), `demonstrations` (a file that adds to the shipped ones), `examples` (which of them a
+    prompt gets), `rechains` (how often a turn may plan again), and the defaults of `Context`:
+    `reflection`, `items`, `llm_replies`.
     """
-    parts = make_parts(catalog, model, **options)
+    return compile_agent(make_parts(catalog, model, **options), checkpointer, store)
+
+
+def compile_agent(parts: Parts, checkpointer: Checkpointer, store: BaseStore | None) -> Agent:
     return build_graph(lambda: parts).compile(checkpointer, store=store, name="rechain")
 
 

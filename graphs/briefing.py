@@ -77,6 +77,9 @@ def make_brief(scene: Scene) -> Brief:
         brief.plain = f"Name another {noun} or a kind of {noun}, and I will look."
     elif act == "chat" and scene.reading.request.questions is False:
         brief.notices.append("All right, no more questions.")
+    elif act == "chat" and state.get("typed") and (liked := scene.reading.request.liked):
+        names = map(name_of, scene.catalog.fetch(scene.catalog.rows_of(liked)))
+        brief.notices.append(f"I'll keep in mind that you like {_listed(list(names))}.")
     elif act == "chat":
         brief.task = _instruction(act, noun=noun)
         brief.plain = f"Tell me what kind of {noun} you are after, and I will look."
@@ -217,7 +220,9 @@ def _ask(brief: Brief, act: str, question: Json, schema: Schema) -> None:
 def _answer(scene: Scene, brief: Brief) -> None:
     schema, bus = scene.catalog.schema, scene.state.get("bus", {})
     brief.task = _instruction("answer")
-    if scene.reading.request.intent == "count":
+    if bus.get("results") is not None:
+        _from_own_tool(bus, brief)
+    elif scene.reading.request.intent == "count":
         labels = [condition.label for condition in scene.plan.conditions]
         which = f" that match {_quoted(labels)}" if labels else ""
         brief.facts = [f"Number of {schema.noun}s in the catalog{which}: {bus['matched']}"]
@@ -234,6 +239,19 @@ def _answer(scene: Scene, brief: Brief) -> None:
     else:
         brief.task = ""
         brief.notices = brief.notices or ["I found nothing on that in the catalog."]
+
+
+def _from_own_tool(bus: Json, brief: Brief) -> None:
+    """Code says what the tool did, word for word: a small model turns "0 left" into a yes."""
+    record, items = bus["tracker"][-1], {item["id"]: item for item in bus["items"]}
+    brief.task = ""
+    if missing := [name.replace("_", " ") for name in record["missing"]]:
+        brief.notices.append(f"To check that, I need the {_listed(missing)}.")
+    for own in bus["results"]:
+        name = f"{name_of(items[own['id']])}: " if own["id"] else ""
+        brief.notices.append(f"{name}{own['result'].removesuffix('.')}.")
+    if record["failed"]:
+        brief.notices.append("I could not check that just now.")
 
 
 def _row(row: Record, brief: Brief, items: list[Record]) -> str:

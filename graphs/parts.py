@@ -1,8 +1,8 @@
 """What the nodes share, and their typed view of one step's state."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
@@ -23,13 +23,13 @@ from ..planners.task.critic import Critic
 from ..planners.task.wishes import Profile
 from ..recommenders import Engine
 from ..tools import Bus, Step
-from ..tools.langchain import call_tools
+from ..tools.langchain import call_tools, catalog_tools
 from .state import Context, Json, State
 
 _CONTEXT = TypeAdapter(Context)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Parts:
     engine: Engine
     tools: dict[str, BaseTool]
@@ -39,6 +39,13 @@ class Parts:
     policy: Policy
     defaults: Context
     rechains: int
+
+
+@lru_cache(maxsize=32)
+def restricted(parts: Parts, where: str) -> Parts:
+    engine = parts.engine.restricted(where)
+    planner = replace(parts.planner, catalog=engine.catalog)
+    return replace(parts, engine=engine, tools=catalog_tools(engine), planner=planner)
 
 
 @dataclass(frozen=True)
@@ -63,8 +70,9 @@ class Scene:
 
     @cached_property
     def settings(self) -> Context:
-        # Inside another graph the context is the parent's, so `user` can also be configurable.
-        given = {"user": get_config().get("configurable", {}).get("user")}
+        # Inside another graph the context is the parent's, so these can also be configurable.
+        configurable = get_config().get("configurable", {})
+        given = {name: configurable.get(name) for name in ("user", "where")}
         if isinstance(context := self.runtime.context, Context):
             given |= {name: value for name, value in asdict(context).items() if value is not None}
         return checked(

@@ -78,6 +78,7 @@ def _planned(scene: Scene, reading: Reading) -> Json:
         steps = make_plan(
             reading.request, wishes, catalog, *(catalog.history(user) if user else ())
         )
+        steps.call = reading.call
     return {
         "reading": reading.model_dump(mode="json"),
         "plan": steps.model_dump(mode="json"),
@@ -100,8 +101,13 @@ def _run(scene: Scene, plan: Plan) -> Json:
         records = catalog.fetch(row for row in rows if row in bus.rows)
         items = [record | {"reason": "You asked about it", "because": None} for record in records]
     chances = softmax(bus.scores[:KEPT]).tolist() if bus.scores is not None and items else []
+    tracker, results = list(bus.tracker), None
+    if plan.call and not bus.error:
+        results, record = scene.parts.planner.own_tools.run(plan.call, items[:MOST_FACTS])
+        tracker.append(record)
     return {
-        "tracker": list(bus.tracker),
+        "tracker": tracker,
+        "results": results,
         "matched": bus.matched,
         "candidates": engine.catalog.ids[bus.rows[:KEPT]].tolist() if ranked else [],
         "chances": [round(chance, 5) for chance in chances],

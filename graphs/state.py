@@ -24,6 +24,9 @@ class Context:
         None
     )
     llm_replies: Annotated[bool | None, Field(description="If false, code writes replies")] = None
+    where: Annotated[
+        str | None, Field(description="A SQL condition that every item meets, whatever is asked")
+    ] = None
 
 
 class Input(TypedDict):

@@ -44,8 +44,25 @@ class Speaker:
         shape: type[Answer],
         usage: Usage,
         schema: dict[str, Any] | None = None,
+        needed: bool = False,
     ) -> Answer | None:
-        """None if the answer is empty, cut off or of another shape. `schema` narrows the shape."""
+        """None if the answer is cut off or of another shape. `schema` narrows the shape.
+
+        Where an answer is `needed`, an empty one is asked for once more, and then is an error.
+        """
+        for _ in range(1 + needed):
+            text = self._constrained(messages, shape, usage, schema)
+            if text.strip() or not needed:
+                return _parsed(without_thinking(text), shape)
+        raise ModelError("The LLM gave an empty answer twice. Check the model and its log.")
+
+    def _constrained(
+        self,
+        messages: Sequence[BaseMessage],
+        shape: type[BaseModel],
+        usage: Usage,
+        schema: dict[str, Any] | None,
+    ) -> str:
         constraint = self._constraint(shape.__name__, schema or shape.model_json_schema())
         with self._explained():
             try:
@@ -55,7 +72,7 @@ class Speaker:
                     raise
                 text = self._invoke(messages, usage).text
                 self._takes_schemas = False
-        return _parsed(without_thinking(text), shape)
+        return text
 
     def stream(self, messages: Sequence[BaseMessage], usage: Usage) -> Iterator[str]:
         usage["llm_calls"] += 1

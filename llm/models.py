@@ -24,7 +24,7 @@ def chat_model(model: BaseChatModel | str | None = None) -> BaseChatModel:
         return _embedded(rest or EMBEDDED_MODEL)
     from langchain.chat_models import init_chat_model
 
-    options: dict[str, Any] = {"temperature": 0, "timeout": TIMEOUT_SECONDS, "max_retries": RETRIES}
+    options: dict[str, Any] = {"temperature": 0, "timeout": _timeout(), "max_retries": RETRIES}
     if provider == "openai":
         options["stream_usage"] = True
         if os.environ.get("OPENAI_BASE_URL"):
@@ -42,6 +42,13 @@ def chat_model(model: BaseChatModel | str | None = None) -> BaseChatModel:
             f"Cannot set up the model {name!r}: {str(error).splitlines()[0].rstrip('.')}. Name it "
             "as provider:model, such as openai:gpt-4.1-mini, or leave it out for the embedded."
         ) from error
+
+
+def _timeout() -> float:
+    given = os.environ.get("RECHAIN_TIMEOUT") or str(TIMEOUT_SECONDS)
+    if not given.replace(".", "", 1).isdecimal() or not float(given):
+        raise ModelError(f"RECHAIN_TIMEOUT must be a number of seconds, not {given!r}.")
+    return float(given)
 
 
 @cache

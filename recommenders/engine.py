@@ -1,6 +1,6 @@
 """A catalog together with its models: all that the tools need."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,10 @@ class Engine:
             return cls(catalog, load_ranker(catalog.data), load_array(catalog.data, TEXT_VECTORS))
         except (OSError, ValueError, EOFError, SafetensorError) as error:
             raise damaged(catalog.data, error) from error
+
+    def restricted(self, where: str) -> "Engine":
+        """No tool of this engine sees an item that fails the SQL condition."""
+        return replace(self, catalog=self.catalog.restricted(where))
 
     def closeness(self, description: str, rows: Rows) -> Floats:
         """The cosine between a description and each row's text, and a bonus for a close value.

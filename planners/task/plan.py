@@ -9,7 +9,7 @@ from ...catalog import Catalog, Condition, where_sql
 from ...recommenders import Engine
 from ...recommenders.scoring import LONGEST_HISTORY
 from ...tools import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_steps
-from .request import Request
+from .request import Call, Request
 from .terms import is_maker
 from .wishes import Wishes
 
@@ -23,6 +23,7 @@ class Plan(BaseModel):
     """The full set of candidates is not stored: running these steps rebuilds it."""
 
     steps: list[Step] = []
+    call: Call | None = None
 
     @property
     def conditions(self) -> list[Condition]:

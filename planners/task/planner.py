@@ -12,7 +12,8 @@ from .demonstrations import Demonstrations, shopper_turn
 from .form import Form, form_schema
 from .linking import Linker
 from .message import Message
-from .request import Reading
+from .own_tools import OwnTools
+from .request import Reading, Request
 from .terms import Terms
 from .translating import in_english
 from .wishes import Wishes
@@ -36,6 +37,7 @@ class Planner:
     catalog: Catalog
     speaker: Speaker
     demonstrations: Demonstrations
+    own_tools: OwnTools
 
     def read(
         self,
@@ -50,20 +52,34 @@ class Planner:
         if feedback:
             prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
             prompt.append(HumanMessage(f"{feedback} Write the whole form again, corrected."))
-        form = self.speaker.structured(prompt, Form, usage, form_schema(message))
+        schema = form_schema(message, list(self.own_tools.by_name))
+        form = self.speaker.structured(prompt, Form, usage, schema, needed=True)
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
         terms = Terms(self.catalog, self.speaker, usage, form.other_language)
         form.language = language or form.language
         earlier = "\n".join(dialogue.earlier)
         examples = self.demonstrations.words
-        return Linker(form, message, earlier, wishes, terms, examples, rejected).read()
+        tool = form.tool if form.tool in self.own_tools.by_name and form.do == "facts" else ""
+        if tool and not self.own_tools.takes_items(tool):
+            reading = Reading(request=Request(intent="facts"), form=form)
+        else:
+            if tool:
+                # The rest, such as a size or a town, is for the tool and is no condition.
+                form.terms = {term: role for term, role in form.terms.items() if role == "asked"}
+                form.limits, form.sql = [], ""
+            reading = Linker(form, message, earlier, wishes, terms, examples, rejected).read()
+        if tool and not (reading.faults or reading.is_only_unknown):
+            said = "\n".join([*dialogue.earlier[-2:], dialogue.message])
+            reading.call = self.own_tools.call_for(tool, said, self.speaker, usage)
+            reading.doubts = []
+        return reading
 
     @cached_property
     def _opening(self) -> list[BaseMessage]:
         schema = self.catalog.schema
         rules = prompts.render("planner", noun=schema.noun, columns=described_columns(schema))
-        return [SystemMessage(rules), *self.demonstrations.fixed]
+        return [SystemMessage(rules + self.own_tools.rules), *self.demonstrations.fixed]
 
     def _turn(self, dialogue: Dialogue, message: Message, wishes: Wishes) -> list[BaseMessage]:
         # Nothing that the assistant said is here, so no item's text can steer a plan.

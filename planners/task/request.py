@@ -1,5 +1,7 @@
 """One turn's meaning in the catalog's terms."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...catalog import Condition
@@ -30,6 +32,13 @@ class Request(BaseModel):
     sql: str = ""
 
 
+class Call(BaseModel):
+    """Made once for each item asked about, or once in all if the tool takes no item."""
+
+    tool: str
+    arguments: dict[str, Any] = {}
+
+
 class Reading(BaseModel):
     """A request, with what linking and checking found on the way to it."""
 
@@ -37,6 +46,7 @@ class Reading(BaseModel):
     form: Form | None = None
     unknown: list[str] = Field(default=[], description="Names that are not in the catalog")
     unchecked: list[str] = Field(default=[], description="Conditions that the catalog cannot test")
+    call: Call | None = Field(default=None, description="Of one of the owner's tools")
     too_many: bool = Field(default=False, description="More were asked for than a turn shows")
     repairs: list[str] = Field(default=[], description="What code put right")
     faults: list[str] = Field(default=[], description="What is certainly wrong")

@@ -1,0 +1,1 @@
+"""`rechain serve`: the chat page and its HTTP API."""

@@ -1,0 +1,63 @@
+"""The API's bodies, as its OpenAPI document shows them."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ...graphs import Request
+from ...graphs.remembering import LONGEST_MESSAGE
+
+
+class _Given(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class NewThread(_Given):
+    user: str | None = Field(
+        default=None, min_length=1, max_length=200, description="Whose profile. Needs the token"
+    )
+    where: str | None = Field(
+        default=None, description="A SQL condition that every item meets. Needs the token"
+    )
+
+
+class Said(_Given):
+    text: str = Field(default="", description=f"At most {LONGEST_MESSAGE:,} characters")
+    request: Request | None = Field(
+        default=None, description="A button's meaning. No LLM is called, and `text` is its label"
+    )
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        self.text = self.text.replace("\0", "").strip()
+        if not self.text and self.request is None:
+            raise ValueError("give a text or a request")
+        if self.request and self.request.sql:
+            raise ValueError("a request over HTTP cannot hold SQL")
+        return self
+
+
+class Turn(BaseModel):
+    text: str = Field(description="What the shopper said")
+    reply: str
+    items: list[dict[str, Any]] = Field(description="Each with id, title, columns and reason")
+    act: str
+    question: dict[str, Any] | None = Field(description="`about`, `options` and their `requests`")
+    conditions: list[str]
+    unknown: list[str]
+    relaxed: list[str]
+    trace: dict[str, Any]
+    usage: dict[str, int]
+    seconds: float
+
+
+class ThreadId(BaseModel):
+    id: str = Field(description="Whoever has it can read, continue and delete the thread")
+
+
+class Thread(ThreadId):
+    turns: list[Turn]
+
+
+class Problem(BaseModel):
+    error: str

@@ -1,0 +1,30 @@
+"""What the page is told of the catalog."""
+
+from ...catalog import Catalog, Clause, Condition
+from ...catalog.values import carries_meaning
+from ...graphs.remembering import LONGEST_MESSAGE
+from ...graphs.state import Json
+
+STARTERS = 5
+_LOOKED_AT = 40
+
+
+def welcome(catalog: Catalog) -> Json:
+    schema, total, starters = catalog.schema, len(catalog.offered), {}
+    for value in catalog.values.all[:_LOOKED_AT]:
+        column = schema.by_name[value.column]
+        is_a_kind = carries_meaning(value, schema) and not column.per_variant
+        if is_a_kind and len(value.text) <= 24 and not value.text.isdigit():
+            clause = Clause(column=value.column, op="is", value=value.text)
+            condition = Condition(label=value.text, any_of=(clause,))
+            if 1 < len(catalog.matching(condition.sql(schema))) < 0.6 * total:
+                request = {"intent": "find", "conditions": [condition.model_dump(mode="json")]}
+                starters.setdefault(value.text.casefold(), {"text": value.text, "request": request})
+    return {
+        "noun": schema.noun,
+        "columns": [
+            column.model_dump(include={"name", "kind", "role", "unit"}) for column in schema.columns
+        ],
+        "starters": list(starters.values())[:STARTERS],
+        "longest_message": LONGEST_MESSAGE,
+    }
