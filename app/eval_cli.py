@@ -180,6 +180,25 @@ def compare(first: SavedRun, second: SavedRun, as_json: AsJson = False) -> None:
 
 
 @evaluate.command()
+def load(
+    catalog: CatalogFolder,
+    conversations: Annotated[int, Option(min=1, help="How many at once.")] = 50,
+    turns: Annotated[int, Option(min=1, help="In each.")] = 10,
+    state: Annotated[str | None, Option(help="A postgresql:// URL. Default: SQLite.")] = None,
+    processes: Annotated[int, Option(min=1, help="Of several, one is killed midway.")] = 1,
+    llm_seconds: Annotated[float, Option(min=0, help="What the mock LLM takes for a call.")] = 0.5,
+    as_json: AsJson = False,
+) -> None:
+    """Time the server under many conversations at once, and check that none is lost or mixed up."""
+    from ..evals.load import measure_load
+    from .evaluating import show_figures
+
+    show_figures(
+        measure_load(catalog, conversations, turns, state, processes, llm_seconds), as_json
+    )
+
+
+@evaluate.command()
 @reads_files
 def rank(
     items: ItemsFile,

@@ -53,12 +53,15 @@ def show_requests(
     if not results:
         raise InputError(f"{cases} has no case to play. Check the file and --only.")
     figures = summary(results)
+    wrong = {"wrong": {result["id"]: result["faults"] for result in results if result["faults"]}}
+    show_figures(figures | wrong if as_json else figures, as_json)
+
+
+def show_figures(figures: dict[str, Any], as_json: bool) -> None:
     if as_json:
-        write_json(figures | {"wrong": {r["id"]: r["faults"] for r in results if r["faults"]}})
+        write_json(figures)
     else:
-        show_table(
-            ["Figure", "Value"], [(name, round(value, 2)) for name, value in figures.items()]
-        )
+        show_table(["Figure", "Value"], [(name, round(own, 2)) for name, own in figures.items()])
 
 
 def show_speed(sizes: list[int], builds: list[int], keep: Path | None, as_json: bool) -> None:

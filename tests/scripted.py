@@ -20,6 +20,7 @@ ROLES = {
     "You play a shopper": "shopper",
     "You recommend": "alone",
     "Serve the shopper": "react",
+    "Fill in the arguments": "arguments",
 }
 DEFAULTS = {
     "critic": '{"right":true}',
@@ -75,7 +76,7 @@ def ids(turn):
 
 
 class MockServer(ThreadingHTTPServer):
-    """Answers with its queue: a text, a whole choice, or an HTTP status."""
+    """Answers with its queue: a text, a whole choice, an HTTP status, or a function to run."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -96,6 +97,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         answer = self.server.answers.pop(0)
+        if callable(answer):
+            return answer()
         if isinstance(answer, int):
             error = {"error": {"message": f"Refused {self.headers['Authorization']}"}}
             return self._send(answer, "application/json", json.dumps(error))

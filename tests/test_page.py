@@ -1,0 +1,111 @@
+"""The chat page, in headless Chromium."""
+
+import shutil
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from rechain.errors import ModelError
+from rechain.recommenders import build_catalog
+from scripted import ScriptedModel, form
+from serving import served
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+DRAMA = form({"drama": "want"})
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 390, "height": 780}) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        assert not errors
+
+
+def type_in(page, text):
+    page.get_by_label("Your message").fill(text)
+    page.keyboard.press("Enter")
+
+
+def answered(page, turns):
+    expect(page.locator(".reply:not(.waiting)")).to_have_count(turns, timeout=30_000)
+    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+
+
+def last_titles(page):
+    return page.locator(".cards").last.locator("h3").all_inner_texts()
+
+
+def test_a_shopper_on_a_phone_types_taps_and_reloads(page, film_folder):
+    model, requested = ScriptedModel(script={"planner": [DRAMA]}), []
+    with served(film_folder, model) as client:
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(str(client.base_url))
+        type_in(page, "a drama")
+        answered(page, 1)
+        first, calls = last_titles(page), len(model.calls)
+        page.get_by_text("How I chose").click()
+        expect(page.locator("dl")).to_contain_text("drama (want)")
+        expect(page.locator(".funnel li").first).to_contain_text("107")
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+        page.get_by_label(f"Not for me: {first[0]}").press("Enter")
+        answered(page, 2)
+        assert first[0] not in last_titles(page)
+        page.get_by_label(f"Like: {first[1]}", exact=True).last.click()
+        answered(page, 3)
+        page.get_by_label(f"More like this: {first[2]}").first.click()
+        answered(page, 4)
+        expect(page.locator(".reason").last).to_contain_text(f"Similar to {first[2]}")
+        page.get_by_label("Remove Drama").click()
+        answered(page, 5)
+        expect(page.locator(".chip")).to_have_count(0)
+        option = page.get_by_label("Suggested answers").get_by_role("button").first
+        chosen = option.inner_text()
+        option.click()
+        answered(page, 6)
+        assert len(model.calls) == calls
+
+        before = page.locator("#turns").inner_text()
+        page.reload()
+        answered(page, 6)
+        expect(page.locator(".chip")).to_have_text([chosen])
+        assert page.locator(".reply").last.inner_text() in before
+        page.get_by_text("Start over").click()
+        expect(page.get_by_text("What are you looking for?")).to_be_visible()
+    assert all(url.startswith(str(client.base_url)) for url in requested)
+
+
+def test_a_failed_message_is_kept_to_try_again(page, film_folder):
+    model = ScriptedModel(script={"planner": [ModelError("The LLM is away."), DRAMA]})
+    with served(film_folder, model) as client:
+        page.goto(str(client.base_url))
+        type_in(page, "a drama")
+        expect(page.get_by_role("alert")).to_contain_text("The LLM is away.", timeout=30_000)
+        expect(page.get_by_label("Your message")).to_have_value("a drama")
+        page.get_by_text("Try again").click()
+        answered(page, 1)
+        expect(page.locator(".said")).to_have_text(["a drama"])
+
+
+def test_text_stays_text_and_links_are_web_links(page, tmp_path):
+    markup = '<img src=x onerror="document.title=1">'
+    links = ["javascript:alert(1)", *(f"https://shop.example/{n}" for n in range(1, 30))]
+    items = pd.DataFrame({"title": [f"Lamp {n} {markup}" for n in range(30)], "url": links})
+    build_catalog(items.assign(id=items.index), out=tmp_path / "c")
+    with served(tmp_path / "c", ScriptedModel(script={"planner": [form()]})) as client:
+        page.goto(str(client.base_url))
+        type_in(page, f"any lamp {markup}")
+        answered(page, 1)
+        expect(page.locator(".said")).to_contain_text(markup)
+        assert page.locator("img").count() == 0 and page.title() == "Shop assistant"
+        hrefs = [link.get_attribute("href") for link in page.locator("a").all()]
+        assert len(hrefs) == 4 and all(href.startswith("https://") for href in hrefs)
