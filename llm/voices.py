@@ -61,7 +61,9 @@ class Voice(Speaker):
                 ways = self._samplings
                 several, hottest = ways[0]
                 model = self.model.model_copy(update={"temperature": min(temperature, hottest)})
-                options = self._limit(LONGEST_VOTE) | ({"n": count - len(texts)} if several else {})
+                options: Any = self._limit(LONGEST_VOTE) | (
+                    {"n": count - len(texts)} if several else {}
+                )
                 usage["llm_calls"] += 1
                 try:
                     result = model.generate([list(messages)], tags=[TAG_NOSTREAM], **options)

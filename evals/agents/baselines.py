@@ -12,13 +12,15 @@ from ... import prompts
 from ...catalog import Catalog, Rows
 from ...graphs.agent import Model
 from ...graphs.state import Json
-from ...llm.calls import Speaker
 from ...llm.models import chat_model
+from ...llm.voices import Voice
 from ...recommenders import Engine
 from ...recommenders.scoring import best
 from .graph import Baseline, Talk, baseline_graph
 
 MOST_NAMED = 50
+# A small model can repeat one name's words for ever.
+TOKENS_A_NAME = 50
 
 
 def random_agent(engine: Engine, items: int) -> Baseline:
@@ -53,15 +55,13 @@ def _listing(
 
 def llm_alone(catalog: Catalog, model: Model, items: int) -> Baseline:
     """Knows what kind of shop it serves, and none of its items."""
-    speaker = Speaker(chat_model(model))
+    voice, count = Voice(chat_model(model)), min(items, MOST_NAMED)
     kinds = [value.text for value in catalog.values.all[:8] if len(value.text) <= 30]
-    rules = prompts.render(
-        "alone", noun=catalog.schema.noun, kinds=", ".join(kinds), count=min(items, MOST_NAMED)
-    )
+    rules = prompts.render("alone", noun=catalog.schema.noun, kinds=", ".join(kinds), count=count)
 
     def answer(state: Talk) -> Json:
         usage = Counter[str]()
-        reply = speaker.text([SystemMessage(rules), *state["messages"]], usage)
+        reply = voice.say([SystemMessage(rules), *state["messages"]], usage, count * TOKENS_A_NAME)
         return {"reply": reply, "usage": dict(usage)}
 
     return baseline_graph("llm", answer)

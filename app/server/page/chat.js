@@ -139,7 +139,7 @@ async function load() {
   const catalog = await api.readCatalog();
   columns = catalog.columns;
   $("text").maxLength = catalog.longest_message;
-  $("text").placeholder = `Describe the ${catalog.noun} you want`;
+  $("text").placeholder = `Ask about ${catalog.noun}s`;
   $("invitation").textContent = "Say what you need, what you have liked, or what to leave out.";
   $("starters").replaceChildren(...catalog.starters.map((own) => button(own.text, () => say(own))));
   try {

@@ -43,7 +43,7 @@ function facts(item, columns) {
 
 // Where there is no picture, a tile with the title's initials, in a colour of its own.
 function tile(title) {
-  const initials = (title.match(/[\p{L}\p{N}]+/gu) ?? []).slice(0, 2).map((word) => [...word][0]);
+  const initials = (title.replace(/^(The|An?) /, "").match(/[\p{L}\p{N}]+/gu) ?? []).slice(0, 2).map((word) => [...word][0]);
   const node = element("div", { class: "picture tile", "aria-hidden": true }, initials.join(""));
   node.style.setProperty("--hue", [...title].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 360, 0));
   return node;
