@@ -129,7 +129,7 @@ def serve(
     allow_host: Annotated[list[str] | None, Option(help="A name to answer to. Repeatable.")] = None,
     allow_origin: Annotated[list[str] | None, Option(help="A storefront. Repeatable.")] = None,
     guests: Annotated[
-        bool, Option("--guests", help="Beyond loopback too, let anyone start a thread.")
+        bool, Option("--guests", help="On a public server too, let anyone start a thread.")
     ] = False,
     max_turns: Annotated[int, Option(min=1, help="How many turns may run at once.")] = 64,
     model: ModelName = None,

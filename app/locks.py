@@ -5,7 +5,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -17,17 +17,18 @@ LONGEST_WAIT = 120
 _PAUSE = 0.05
 
 
+def _key(thread: str) -> bytes:
+    """A thread's id is its credential, so it must not show in a file's name or a lock table."""
+    return hashlib.sha256(thread.encode()).digest()[:8]
+
+
 class Locks:
     def __init__(self) -> None:
         self._guard, self._wanted, self._taken = threading.Lock(), Counter[bytes](), set[bytes]()
 
     @contextmanager
     def held(self, thread: str) -> Iterator[None]:
-        # A thread's id is its credential, so it must not show in a file's name or a lock table.
-        key, deadline = (
-            hashlib.sha256(thread.encode()).digest()[:8],
-            time.monotonic() + LONGEST_WAIT,
-        )
+        key, deadline = _key(thread), time.monotonic() + LONGEST_WAIT
         with self._guard:
             self._wanted[key] += 1
             crowded = self._wanted[key] > 1 + MOST_WAITING
@@ -46,6 +47,9 @@ class Locks:
             with self._guard:
                 self._wanted -= Counter([key])
 
+    def forget(self, thread: str) -> None:
+        """For a thread that is deleted."""
+
     def _take(self, key: bytes) -> bool:
         with self._guard:
             if is_mine := key not in self._taken and self._lock(key):
@@ -63,6 +67,10 @@ class FileLocks(Locks):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._folder, self._files = folder, dict[bytes, FileLock]()
+
+    def forget(self, thread: str) -> None:
+        with suppress(OSError):
+            (self._folder / _key(thread).hex()).unlink()
 
     def _lock(self, key: bytes) -> bool:
         lock = FileLock(self._folder / key.hex(), thread_local=False)

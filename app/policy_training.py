@@ -65,6 +65,8 @@ def train_policy(options: Training, folder: Path, as_json: bool) -> None:
         raise InputError("There is nothing to learn from. Give --catalog, --cases or --labelled.")
     if options.catalog and task.name != "recommendation":
         raise InputError(f"--catalog is for recommendation, not for the task {task.name!r}.")
+    if options.labelled_validation and not options.labelled:
+        raise InputError("--labelled-validation needs --labelled to train on.")
     chosen = {"encoder": _encoder(options.encoder), "tokens": options.tokens}
     design = Design.of(
         task,
@@ -140,7 +142,8 @@ def _settings(options: Training, task: Task) -> Json:
         "catalogs": [read_manifest(folder).data for folder in options.catalog or []],
     }
     settings |= {
-        name: getattr(options, name) for name in ("simulator", "validate_on", "encoder_rate")
+        name: getattr(options, name)
+        for name in ("simulator", "episodes", "validate_on", "batch", "encoder_rate")
     }
     if options.cases:
         settings["cases"] = digests(options.cases, options.validation_cases)

@@ -31,4 +31,5 @@ def erase_user(folder: Path, state: str | None, user: str) -> None:
             with storage.locks.held(thread):
                 storage.delete_thread(thread)
         erase_profile(storage.store, user)
+        storage.scrub()
     out.print(text(f"Erased the profile of {user}, and their threads: {len(threads)}."))

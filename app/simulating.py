@@ -90,7 +90,7 @@ def show_policies(catalog: Path, names: list[str], as_json: bool, **options: Any
         (
             Path(name).name,
             *(f"{own[figure]:.3f}" for figure in ("hit", "turns", "questions")),
-            f"{own['lead']:+.3f} ({in_words(own['lead_interval'])})" if place else "",
+            f"{own['lead']:+.3f} ({in_words(own['lead_interval']) or 'unknown'})" if place else "",
         )
         for place, (name, own) in enumerate(found["policies"].items())
     ]

@@ -1,7 +1,7 @@
 """Where the command line and the server keep threads and profiles: SQLite or PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +25,8 @@ class Storage:
     saver: BaseCheckpointSaver
     store: BaseStore
     locks: Locks
+    scrub: Callable[[], object] = lambda: None
+    """Removes what a database keeps of deleted rows, where it can."""
 
     def threads_of(self, user: str) -> set[str]:
         saved = self.saver.list(None, filter={"user": user})
@@ -39,6 +41,8 @@ class Storage:
             numbers = range(record.value["turns"] + 1)
             self.store.batch([PutOp(TURNS, f"{thread}/{number}", None) for number in numbers])
             self.store.delete(THREADS, thread)
+        self.locks.forget(thread)
+        self.scrub()
 
 
 def state_file(catalog: Path) -> Path:
@@ -67,6 +71,10 @@ def _opened_sqlite(path: Path) -> Iterator[Storage]:
         opened.execute("PRAGMA secure_delete = ON")
         return closing(opened)
 
+    def scrub() -> None:
+        with connection() as own:
+            own.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)
@@ -77,7 +85,7 @@ def _opened_sqlite(path: Path) -> Iterator[Storage]:
             saver, store = SqliteSaver(threads), SqliteStore(profiles)
             saver.setup()
             store.setup()
-            yield Storage(saver, store, FileLocks(Path(f"{path}-locks")))
+            yield Storage(saver, store, FileLocks(Path(f"{path}-locks")), scrub)
     except sqlite3.Error as error:
         raise _unusable(path, error) from error
 

@@ -54,7 +54,7 @@ class Catalog:
     def restricted(self, where: str) -> "Catalog":
         """The catalog as if it had only the items that meet a SQL condition."""
         view = copy.copy(self)
-        view._fixed = f"{self._fixed} AND ({checked_condition(where, self.schema)})"
+        view._fixed = f"{self._fixed} AND ({self.condition(where)})"
         view.offered = view.matching("true")
         others = self.database.rows(
             f"SELECT _row FROM stored.items AS items WHERE _status <> '{OFFERED}' AND {view._fixed}"
@@ -119,9 +119,16 @@ class Catalog:
 
     def query(self, sql: str) -> list[Record]:
         """Run untrusted SQL. At most `MOST_ROWS` rows come back."""
-        kept = f"SELECT * FROM main.items WHERE id IN (SELECT id FROM {self._offers('true')})"
-        checked = checked_query(sql, self.schema, None if self._fixed == "true" else kept)
+        checked = checked_query(sql, self.schema, self._items_kept())
         return self.database.records(f"SELECT * FROM ({checked}) LIMIT {MOST_ROWS}")
+
+    def condition(self, sql: str) -> str:
+        """Check an untrusted condition, for `matching`."""
+        return checked_condition(sql, self.schema, self._items_kept())
+
+    def _items_kept(self) -> str | None:
+        kept = f"SELECT * FROM main.items WHERE id IN (SELECT id FROM {self._offers('true')})"
+        return None if self._fixed == "true" else kept
 
     def _offers(self, where: str) -> str:
         return f"stored.offers AS items WHERE {self._fixed} AND ({where})"

@@ -51,16 +51,20 @@ def checked_query(sql: str, schema: Schema, items: str | None = None) -> str:
         raise QueryError(
             "Select columns of items, not constants: an answer comes from the catalog."
         )
-    for table in list(tree.find_all(exp.Table)) if items else []:
-        inner = sqlglot.parse_one(items or "", read="duckdb")
-        table.replace(exp.Subquery(this=inner, alias=table.args.get("alias") or "items"))
-    return tree.sql("duckdb", copy=False, comments=False)
+    return _written(tree, items)
 
 
-def checked_condition(sql: str, schema: Schema) -> str:
+def checked_condition(sql: str, schema: Schema, items: str | None = None) -> str:
     tree = _checked(sql, schema)
     if isinstance(tree, exp.Query | exp.Alias):
         raise QueryError("Give the condition alone, as in: price < 10")
+    return _written(tree, items)
+
+
+def _written(tree: exp.Expr, items: str | None) -> str:
+    for table in list(tree.find_all(exp.Table)) if items else []:
+        inner = sqlglot.parse_one(items or "", read="duckdb")
+        table.replace(exp.Subquery(this=inner, alias=table.args.get("alias") or "items"))
     return tree.sql("duckdb", copy=False, comments=False)
 
 

@@ -11,7 +11,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ..catalog import Catalog
 from ..catalog.settings import read_lines
-from ..catalog.sql import checked_condition
 from ..graphs.state import Json
 from ..recommenders import Engine
 from .agents import make_agent
@@ -43,7 +42,7 @@ def faults(case: Case, turns: Sequence[Exchange], catalog: Catalog) -> Iterator[
     shown = [item.id for item in last.items]
 
     def passing(condition: str) -> int:
-        rows = catalog.matching(checked_condition(condition, catalog.schema))
+        rows = catalog.matching(catalog.condition(condition))
         return len(set(shown) & set(catalog.ids[rows]))
 
     fewest = case.min if case.min is not None else 3 if case.all or case.most else 0

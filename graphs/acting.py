@@ -14,6 +14,7 @@ from .state import Json
 SPOKEN_TURNS = 12
 # Of the questions that can be put again about other things, on one subject.
 MOST_OF_A_KIND = 2
+MOST_DECLINED = 3
 
 
 def choose_act(scene: Scene) -> Json:
@@ -81,7 +82,8 @@ def _only_act(scene: Scene) -> str | None:
         return "explain"
     # They know what they want, or see all that there is.
     served = request.count or wishes.order_by or len(bus["candidates"]) <= len(bus["items"])
-    return "recommend" if served or wishes.no_questions else None
+    unwilling = wishes.no_questions or len(wishes.declined) >= MOST_DECLINED
+    return "recommend" if served or unwilling else None
 
 
 def _unshown(bus: Json) -> np.ndarray:
@@ -98,9 +100,14 @@ def _splits(scene: Scene) -> tuple[list[Split], Split | None]:
     settled = {*stated, *wishes.asked} - (stated & lists) | set(wishes.declined)
     listed = len(bus["items"])
     rows = catalog.rows_of(bus["candidates"][listed:])
-    splits = splits_of(catalog, rows, _unshown(bus), settled, listed)
-    fresh = (s for s in splits if not any(set(s.options) <= set(own) for own in wishes.offered))
-    narrower = next((split for split in fresh if split.column in stated), None)
+    said = {clause.value for condition in wishes.conditions for clause in condition.any_of}
+    splits = [
+        split
+        for split in splits_of(catalog, rows, _unshown(bus), settled, listed, said)
+        # Two columns, such as tags and type, can hold the same values.
+        if not any(set(split.options) <= set(options) for options in wishes.offered)
+    ]
+    narrower = next((split for split in splits if split.column in stated), None)
     return [split for split in splits if split.column not in stated], narrower
 
 

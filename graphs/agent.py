@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, tool
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
@@ -143,9 +144,26 @@ def as_tool(agent: Agent, name: str = "recommend") -> BaseTool:
 
         Pass on the shopper's own words. Earlier conditions are remembered.
         """
-        turn = dict(agent.invoke({"messages": [("user", message)]}))  # pyright: ignore
+        turn = dict(agent.invoke({"messages": [("user", message)]}, _own_memory(agent, name)))  # pyright: ignore
         del turn["messages"]
         listed = (f"- {item['title']} (id {item['id']})" for item in turn["items"])
         return "\n".join([turn["reply"], *listed]), turn
 
     return recommend
+
+
+def _own_memory(agent: Agent, name: str) -> RunnableConfig:
+    """LangGraph keeps a subgraph's memory under the calling node's name, which all tools share.
+
+    A thread that already has its memory there, as those of 0.1.0 do, goes on with it.
+    """
+    config = ensure_config()
+    given = config.get("configurable", {})
+    if agent.checkpointer is not True or not (saver := given.get("__pregel_checkpointer")):
+        return config
+    shared = "|".join(part.partition(":")[0] for part in given["checkpoint_ns"].split("|"))
+    if saver.get_tuple(
+        {"configurable": {"thread_id": given["thread_id"], "checkpoint_ns": shared}}
+    ):
+        return config
+    return config | {"configurable": given | {"checkpoint_ns": f"{given['checkpoint_ns']}|{name}"}}

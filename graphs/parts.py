@@ -75,6 +75,8 @@ class Scene:
         given = {name: configurable.get(name) for name in ("user", "where")}
         if isinstance(context := self.runtime.context, Context):
             given |= {name: value for name, value in asdict(context).items() if value is not None}
+            if context.where and (other := configurable.get("where")):
+                given["where"] = f"({other}) AND ({context.where})"
         return checked(
             asdict(self.parts.defaults) | {n: v for n, v in given.items() if v is not None}
         )

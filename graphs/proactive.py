@@ -135,8 +135,12 @@ def next_line(
     turns = [(AIMessage if name == role.name else HumanMessage)(text) for name, text in dialogue]
     if instruction or not turns or isinstance(turns[-1], AIMessage):
         turns.append(HumanMessage(f"\n(Note to the {role.name}: {instruction or 'Your turn.'})"))
+    if isinstance(turns[0], AIMessage):
+        # Some chat templates refuse to start with the model's own turn.
+        turns.insert(0, HumanMessage("(The conversation begins.)"))
     said = voice.say([SystemMessage(rules), *merge_message_runs(turns)], usage, UTTERANCE_TOKENS)
     # A small model names its role, goes on to play the other one, or is cut off in a sentence.
+    said = re.sub(r"^\s*\(Note to[^)]*\)", "", said)
     said = re.sub(rf"(?i)^\W*{re.escape(role.name)}\W*:\W*?\s", "", said)
     names = "|".join(map(re.escape, {role.name, *(name for name, _ in dialogue)}))
     said = " ".join(re.split(rf"(?i)\n\W*(?:{names})\W*:|\(Note to", said)[0].split())

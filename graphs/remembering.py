@@ -62,7 +62,8 @@ def _typed_request(scene: Scene) -> Request | None:
     if request.order_by and not (column and column.is_ordered):
         raise InputError(f"{request.order_by!r} is no number or date column to sort by.")
     for condition in request.conditions:
-        condition.sql(scene.catalog.schema)
+        # One that cannot run would be kept, and would break every later search.
+        scene.catalog.matching(condition.sql(scene.catalog.schema))
     return request
 
 

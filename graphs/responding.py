@@ -1,5 +1,6 @@
 """The `respond` node emits the items, then the reply, and closes the turn."""
 
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -49,8 +50,10 @@ def _reply(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[str]
     """Notices, then the LLM's sentences that pass, then whatever those left unsaid."""
     yield from brief.notices
     passed, questions = [], []
-    for sentence in _written(scene, brief, corrections):
-        if sentence.endswith(("?", "？")):
+    for labelled in _written(scene, brief, corrections):
+        # A title can hold a question mark too.
+        sentence = with_names(labelled, brief)
+        if re.search("[?？؟]", labelled):
             questions.append(sentence)
         elif passed or not corrections:
             # After a dropped opening, the rest would speak of something unsaid.
@@ -82,7 +85,7 @@ def _written(scene: Scene, brief: Brief, corrections: list[Json]) -> Iterator[st
             # The sentence itself stays out, since the trace reaches clients too.
             corrections.append({"sentence": place + 1, "fault": fault})
         elif sentence and place < MOST_SENTENCES:
-            yield with_names(sentence, brief)
+            yield sentence
 
 
 def _closed(scene: Scene, items: list[Json], corrections: list[Json]) -> Json:

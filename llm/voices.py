@@ -24,6 +24,8 @@ class Voice(Speaker):
         self._gives_logprobs = self._is_embedded or self._is_openai
         # Each server refuses something: several answers at once, or a temperature above 1.
         self._samplings = [(True, 2.0)] * self._is_openai + [(False, 2.0), (False, 1.0)]
+        # Once a way has worked, its failure is an outage, and must not change the reward model.
+        self._proven: set[str] = set()
 
     def say(self, messages: Sequence[BaseMessage], usage: Usage, tokens: int) -> str:
         def ask() -> str:
@@ -43,10 +45,11 @@ class Voice(Speaker):
                 try:
                     told = self._invoke(messages, usage, **asked).response_metadata.get("logprobs")
                 except Exception as error:
-                    if getattr(error, "status_code", None) not in REFUSED:
+                    if not self._is_refusal(error, "logprobs"):
                         raise
             first = ((told or {}).get("content") or [{}])[0].get("top_logprobs") or []
-            self._gives_logprobs = bool(first)
+            self._proven.update(["logprobs"] if first else [])
+            self._gives_logprobs = "logprobs" in self._proven
             return [[own["token"], own["logprob"]] for own in first]
 
         return self._remembered("logprobs", messages, ask) if self._gives_logprobs else []
@@ -68,14 +71,18 @@ class Voice(Speaker):
                 try:
                     result = model.generate([list(messages)], tags=[TAG_NOSTREAM], **options)
                 except Exception as error:
-                    if len(ways) == 1 or getattr(error, "status_code", None) not in REFUSED:
+                    if len(ways) == 1 or not self._is_refusal(error, "samples"):
                         raise
                     self._samplings = ways[1:]
                     continue
+                self._proven.add("samples")
                 answers: list[Any] = result.generations[0]
                 count_tokens(answers[0].message, usage)
                 texts += [without_thinking(answer.text) for answer in answers]
         return texts[:count]
+
+    def _is_refusal(self, error: Exception, way: str) -> bool:
+        return way not in self._proven and getattr(error, "status_code", None) in REFUSED
 
     def _limit(self, tokens: int) -> dict[str, Any]:
         """Small local models ramble. A hosted one may need its tokens to think."""

@@ -7,11 +7,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
+from langgraph.checkpoint.memory import InMemorySaver
 from rechain.errors import InputError, QueryError
-from rechain.graphs import build_agent
+from rechain.graphs import as_tool, build_agent
 from rechain.tools import Filter, LookUp, Rank, Seed, Similar, run_steps
 from scripted import ScriptedModel, Shopper, form, ids
 
@@ -79,6 +81,37 @@ def test_as_a_tool_it_remembers_and_streams_nothing_of_its_own(film_folder, way)
     assert state["messages"][-2].artifact["conditions"] == ["Drama", "price < 9"]
 
 
+def test_two_tools_keep_their_memories_apart_and_an_older_thread_keeps_its_own(engine):
+    def recommender(*plans):
+        model = ScriptedModel(script={"planner": list(plans)})
+        return build_agent(engine, model, checkpointer=True, llm_replies=False)
+
+    def conditions(tools, saver, *calls):
+        asked = ([{"name": name, "args": {"message": text}, "id": text}] for name, text in calls)
+        answers = (own for call in asked for own in (AIMessage("", tool_calls=call), "Done."))
+        agent = create_agent(Host(messages=answers), tools, checkpointer=saver)
+        states = [agent.invoke({"messages": [text]}, THREAD) for _, text in calls]
+        return states[-1]["messages"][-2].artifact["conditions"]
+
+    both = [as_tool(recommender(PLANS[0]), "films"), as_tool(recommender(PLANS[1]), "others")]
+    assert conditions(both, InMemorySaver(), ("films", "a drama"), ("others", "under 9")) == [
+        "price < 9"
+    ]
+
+    agent, saver = recommender(*PLANS), InMemorySaver()
+
+    @tool("films", response_format="content_and_artifact")
+    def released(message: str):
+        """As as_tool was in 0.1.0."""
+        return "", {"conditions": agent.invoke({"messages": [message]})["conditions"]}
+
+    conditions([released], saver, ("films", "a drama"))
+    assert conditions([as_tool(agent, "films")], saver, ("films", "under 9")) == [
+        "Drama",
+        "price < 9",
+    ]
+
+
 def test_the_tools_run_by_themselves(film_folder, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["", str(film_folder), "price < 9", "Iron Orchard"])
     example("tools_alone")
@@ -143,6 +176,8 @@ def test_every_tool_obeys_it(engine):
     queries = ["SELECT count(*) AS n FROM items", "SELECT count(i.id) AS n FROM items i"]
     assert [run_steps(narrow, [LookUp(sql=sql)]).facts for sql in queries] == [[{"n": rest}]] * 2
     assert run_steps(narrow, [Filter(where="true OR 'Sci-Fi' IN genres")]).matched == rest
+    peeking = Filter(where="(SELECT count(*) FROM items WHERE id = '002') = 1")
+    assert run_steps(narrow, [peeking]).matched == 0
     for step in (Seed(ids=["002"]), Similar(titles=["Iron Orchard"]), Rank(liked=["002"])):
         assert run_steps(narrow, [step]).error and not run_steps(engine, [step]).error
     assert engine.restricted("year > 2000").catalog.names.link("Iron Orchard") == 2
@@ -161,6 +196,9 @@ def test_a_run_can_narrow_it_and_never_widen_it(engine):
     ):
         items = agent.invoke({"request": {"count": 20}}, **options)["items"]
         assert items and all(item["price"] < 9 and item["year"] > 2000 for item in items)
+    wider = {"configurable": {"where": "year > 2000"}}
+    items = agent.invoke({"request": {"count": 20}}, wider, context={"where": "true"})["items"]
+    assert all(item["year"] > 2000 for item in items)
     with pytest.raises(InputError, match="No item has the id"):
         agent.invoke({"request": {"intent": "facts", "items": ["003"]}}, context={"where": "true"})
     with pytest.raises(QueryError):

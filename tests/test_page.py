@@ -57,21 +57,22 @@ def test_a_shopper_on_a_phone_types_taps_and_reloads(page, film_folder):
         expect(page.locator(".funnel li").first).to_contain_text("107")
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
-        page.get_by_label(f"Not for me: {first[0]}").press("Enter")
-        answered(page, 2)
-        assert first[0] not in last_titles(page)
-        page.get_by_label(f"Like: {first[1]}", exact=True).last.click()
-        answered(page, 3)
-        page.get_by_label(f"More like this: {first[2]}").first.click()
-        answered(page, 4)
-        expect(page.locator(".reason").last).to_contain_text(f"Similar to {first[2]}")
-        page.get_by_label("Remove Drama").click()
-        answered(page, 5)
-        expect(page.locator(".chip")).to_have_count(0)
         option = page.get_by_label("Suggested answers").get_by_role("button").first
         chosen = option.inner_text()
         option.click()
+        answered(page, 2)
+        first = last_titles(page)
+        page.get_by_label(f"Not for me: {first[0]}").last.press("Enter")
+        answered(page, 3)
+        assert first[0] not in last_titles(page)
+        page.get_by_label(f"Like: {first[1]}", exact=True).last.click()
+        answered(page, 4)
+        page.get_by_label(f"More like this: {first[2]}").last.click()
+        answered(page, 5)
+        assert first[2] not in last_titles(page)
+        page.get_by_label("Remove Drama").click()
         answered(page, 6)
+        expect(page.locator(".chip")).to_have_text([chosen])
         assert len(model.calls) == calls
 
         before = page.locator("#turns").inner_text()
@@ -82,6 +83,21 @@ def test_a_shopper_on_a_phone_types_taps_and_reloads(page, film_folder):
         page.get_by_text("Start over").click()
         expect(page.get_by_text("What are you looking for?")).to_be_visible()
     assert all(url.startswith(str(client.base_url)) for url in requested)
+
+
+def test_a_handed_thread_stays_in_its_tab_and_gives_way_to_the_next(page, film_folder):
+    with served(film_folder, ScriptedModel(script={"planner": [DRAMA]})) as client:
+        first, second = (client.post("/threads").json()["id"] for _ in range(2))
+        client.post(f"/threads/{first}/messages", json={"text": "a drama"})
+        page.goto(f"{client.base_url}/#thread={first}")
+        answered(page, 1)
+        page.reload()
+        answered(page, 1)
+        other_tab = page.context.new_page()
+        other_tab.goto(str(client.base_url))
+        page.goto(f"{client.base_url}/#thread={second}")
+        for own in (other_tab, page):
+            expect(own.get_by_text("What are you looking for?")).to_be_visible()
 
 
 def test_a_failed_message_is_kept_to_try_again(page, film_folder):

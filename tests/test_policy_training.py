@@ -115,6 +115,15 @@ def test_swapping_the_folder_swaps_the_behaviour(rechain, engine, tmp_path):
     assert acts == {"a": ["recommend", "ask_example"], "b": ["ask_reaction", "recommend"]}
 
 
+def test_a_false_start_blocks_nothing_and_other_options_are_not_ignored(rechain, tmp_path):
+    file, empty = labelled(tmp_path / "l.jsonl", ["recommend", "ask_example"]), tmp_path / "e"
+    empty.mkdir()
+    command = ["train", "policy", "--labelled", file, "--epochs", 1, "--out", tmp_path / "p"]
+    assert "Cannot load the encoder" in rechain(*command, "--encoder", empty)[2]
+    assert rechain(*command)[0] == 0
+    assert "batch is 32, not 31" in rechain(*command, "--batch", 31)[2]
+
+
 def test_a_tuned_encoder_lives_in_the_folder(rechain, tmp_path):
     file, folder = labelled(tmp_path / "l.jsonl", ["recommend", "ask_example"]), tmp_path / "p"
     options = ["--labelled", file, "--tune", "--epochs", 2, "--tokens", 16, "--out", folder]

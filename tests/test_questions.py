@@ -2,8 +2,9 @@
 
 import random
 
+import numpy as np
 import pytest
-from rechain.planners.policy import RulePolicy
+from rechain.planners.policy import RulePolicy, splits_of
 from scripted import Shopper, form, ids
 
 DRAMA = form({"drama": "want"})
@@ -68,12 +69,71 @@ def test_a_stated_column_is_only_narrowed(engine):
     assert changed["conditions"] == [other]
 
 
+def any_value(column):
+    return {
+        "label": column,
+        "any_of": [{"column": column, "op": "mentions", "value": "zzz"}],
+        "negated": True,
+    }
+
+
+def test_three_unanswered_questions_are_enough(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_attribute"))
+    assert [bool(typed(shopper, {})["question"]) for _ in range(4)] == [True, True, True, False]
+
+
+def test_no_price_is_offered_that_nothing_has(build):
+    prices = [110, 115, 120, 170, 180, 300, 310]
+    catalog = build("id,title,price\n" + "".join(f"{p},Lamp {p},{p}\n" for p in prices))
+    (split,) = splits_of(catalog, catalog.offered, np.ones(7), (), 5)
+    assert split.options == ("under 200", "over 200")
+
+
+def test_a_stated_alternative_is_not_offered(engine):
+    plan = form({"comedy": "want", "drama": "or"})
+    turn = Shopper(engine, policy=Prefers("ask_narrower")).says("comedy or drama", plan)
+    assert turn["act"] == "ask_narrower" and not {"Comedy", "Drama"} & set(
+        turn["question"]["options"]
+    )
+
+
+@pytest.mark.parametrize("answer", ["Yes, {}", "{} sounds fun", "Not those. {}, please"])
+def test_an_offered_value_adds_to_the_search(engine, answer):
+    shopper = Shopper(engine, policy=Prefers("ask_narrower"))
+    other = shopper.says("a drama", DRAMA)["question"]["options"][0]
+    turn = shopper.says(answer.format(other), form({other: "want"}))
+    assert turn["conditions"] + turn["relaxed"] == ["Drama", other]
+
+
+@pytest.mark.parametrize(
+    ("message", "plan", "act", "conditions"),
+    [
+        ("tell me about the second one", form({"#2": "asked"}, "facts"), "answer", ["Drama"]),
+        ("help me choose between them", form({"them": "asked"}, "choose"), "explain", ["Drama"]),
+        (
+            "Actually a comedy like Iron Orchard",
+            form({"comedy": "want", "Iron Orchard": "similar"}),
+            "ask_reaction",
+            ["Comedy"],
+        ),
+        ("That's just what I'm looking for!", form(do="done"), "close", ["Drama"]),
+        ("None of these, but thanks anyway. Bye", form(do="done"), "close", ["Drama"]),
+        ("no preference", form(do="chat"), "recommend", ["Drama"]),
+    ],
+)
+def test_not_every_message_answers_the_question(engine, message, plan, act, conditions):
+    shopper = Shopper(engine, policy=Prefers("ask_reaction"))
+    shopper.says("a drama", DRAMA)
+    turn = shopper.says(message, plan)
+    assert (turn["act"], turn["conditions"]) == (act, conditions)
+
+
 def test_prices_and_decades_are_offered_as_ranges(engine):
     shopper, offered = Shopper(engine, policy=Prefers("ask_attribute")), {}
     turn = typed(shopper, {"intent": "find"})
     while question := turn["question"]:
         offered[question["about"]] = question["options"]
-        turn = typed(shopper, {})
+        turn = typed(shopper, {"conditions": [any_value(question["about"])]})
     assert sorted(offered) == ["genres", "price", "studio", "year"]
     assert [option.split()[0] for option in offered["price"][::2]] == ["under", "over"]
     assert all(option.startswith("the ") and option.endswith("0s") for option in offered["year"])
@@ -93,7 +153,7 @@ def test_asked_not_to_ask_it_stops_until_invited(engine):
     assert shopper.says("a drama", DRAMA)["question"]
     quiet = shopper.says("stop asking me things", form({"questions": "avoid"}, "chat"))
     assert quiet["reply"] == "All right, no more questions."
-    later = shopper.says("a comedy", form({"comedy": "want"}), responder=["Try [1]. Any more?"])
+    later = shopper.says("a comedy", form({"comedy": "want"}), responder=["Try [1]. Any more?!"])
     assert later["conditions"] == ["Comedy"] and "?" not in later["reply"]
     assert shopper.says("do ask me", form({"questions": "want"}, "refine"))["question"]
 
@@ -103,6 +163,9 @@ def test_asked_not_to_ask_it_stops_until_invited(engine):
     [
         ("enough with the questions, a drama", False),
         ("don't ask, just find a drama", False),
+        ("a drama, I don't want to be asked anything", False),
+        ("a drama. Don't hesitate to ask me anything", True),
+        ("a drama without unanswered questions", True),
         ("no westerns, my son keeps asking for a drama", True),
     ],
 )

@@ -144,10 +144,10 @@ def test_two_messages_at_once_take_turns_also_on_two_servers(film_folder, state)
 
 
 def test_a_retry_with_its_key_is_not_a_second_turn(film_folder):
-    with served(film_folder, planning(DRAMA)) as client:
-        thread, key = start(client), {"Idempotency-Key": "1"}
-        first, again = (say(client, thread, "a drama", headers=key).json() for _ in range(2))
-        assert [first] == [again] == client.get(thread).json()["turns"]
+    with served(film_folder, planning(DRAMA, CHEAP)) as client:
+        thread, texts = start(client), ["a drama", "under 9", "a drama"]
+        turns = [say(client, thread, own, headers={"Idempotency-Key": own}).json() for own in texts]
+        assert turns[0] == turns[2] and turns[:2] == client.get(thread).json()["turns"]
 
 
 def test_limits_are_answered_at_once(film_folder):
@@ -200,6 +200,52 @@ def test_beyond_loopback_it_needs_a_token(rechain, film_folder):
     with served(film_folder, planning(), bind="0.0.0.0", token="owner-secret") as client:
         assert client.post("/threads").status_code == 401
         assert client.get(start(client, headers=OWNER)).status_code == 200
+    for guests, status in ((False, 401), (True, 200)):
+        proxied = {"hosts": ("chat.example",), "token": "owner-secret", "guests": guests}
+        with served(film_folder, planning(), **proxied) as client:
+            assert client.post("/threads").status_code == status
+
+
+def test_starting_over_keeps_the_fixed_condition_and_leaves_nothing_behind(film_folder, tmp_path):
+    with served(
+        film_folder, planning(DRAMA, form()), tmp_path / "s", token="owner-secret"
+    ) as client:
+        assert client.post("/threads", json={"where": ""}, headers=OWNER).status_code == 422
+        old = start(client, json={"where": "price < 9"}, headers=OWNER)
+        say(client, old, "a drama, my little secret")
+        new = f"/threads/{client.post(f'{old}/restart').json()['id']}"
+        assert say(client, old, "hi").status_code == 404
+        left = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
+        assert b"little secret" not in b"".join(left) and not any((tmp_path / "s-locks").iterdir())
+        turn = say(client, new, "anything").json()
+        assert not turn["conditions"] and all(item["price"] < 9 for item in turn["items"])
+
+
+def test_a_clock_that_is_behind_loses_no_turn(film_folder, monkeypatch):
+    with served(film_folder, planning(DRAMA, CHEAP, form(do="more"))) as client:
+        thread, now = start(client), time.time_ns
+        say(client, thread, "a drama")
+        monkeypatch.setattr(time, "time_ns", lambda: now() - 60 * 10**9)
+        monkeypatch.setattr("langgraph.checkpoint.base.id._last_v6_timestamp", None)
+        say(client, thread, "under 9")
+        assert say(client, thread, "others").json()["conditions"] == ["Drama", "price < 9"]
+
+
+def test_what_cannot_be_stored_or_run_is_refused_first(film_folder):
+    wrong = {
+        "label": "x",
+        "lasting": True,
+        "any_of": [{"column": "price", "op": "<", "value": "a"}],
+    }
+    bodies = [
+        {"text": "hi \ud83d"},
+        {"text": "a\0"},
+        {"request": {"intent": "chat", "conditions": [wrong]}},
+    ]
+    with served(film_folder, planning()) as client:
+        path, kind = f"{start(client)}/messages", {"Content-Type": "application/json"}
+        sent = [client.post(path, content=json.dumps(body), headers=kind) for body in bodies]
+    assert [response.status_code for response in sent] == [422, 422, 400]
 
 
 @pytest.mark.parametrize("token", ["", "owner-secret"])

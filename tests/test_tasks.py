@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from langchain_core.language_models import SimpleChatModel
 from langgraph.checkpoint.memory import InMemorySaver
-from rechain.errors import InputError
+from rechain.errors import InputError, ModelError
 from rechain.evals.dialogues import Run, build_evaluation, dialogue_match
 from rechain.evals.practice import Players
 from rechain.graphs import build_dialogue_agent
@@ -18,7 +18,7 @@ from rechain.planners.policy.loading import SavedPlugIn
 
 DONATION = Path(__file__).parent.parent / "examples/donation.toml"
 BARGAIN = read_task("bargaining")
-HAGGLE = [("buyer", "Would you take $240?"), ("seller", "Fine, it's yours.")]
+HAGGLE = [("buyer", "Is it 56 cm? Would you take $240?"), ("seller", "Fine, it's yours.")]
 
 
 class Troupe(SimpleChatModel):
@@ -146,6 +146,30 @@ def test_log_probabilities_give_the_expectation_in_one_call(server):
     assert len(server.requests) == 1
 
 
+def test_better_is_not_solved_for_a_sliver_of_a_vote(server):
+    server.answers = [logprobs(_3=0.997, _4=0.003), logprobs(_3=0.9, _4=0.1)]
+    assert [judged("support").success for _ in range(2)] == [False, True]
+
+
+def test_an_outage_does_not_change_how_the_judge_votes(server):
+    task = read_task("support")
+    reward, server.answers = Players.of(task).reward, [logprobs(_4=1), 500, 500, 500]
+    reward(task.example, HAGGLE, Counter())
+    with pytest.raises(ModelError):
+        reward(task.example, HAGGLE[:1], Counter())
+    server.answers = [logprobs(_1=1)]
+    assert reward(task.example, HAGGLE[:1], Counter()).value == -1
+
+
+def test_an_echoed_note_is_cut_and_an_unreadable_judge_is_reported(rechain, server, tmp_path):
+    (tmp_path / "task.toml").write_text(DONATION.read_text().replace("turns = 6", "turns = 1"))
+    (tmp_path / "cases").write_text('{"charity": "x", "doubt": "Why?"}')
+    server.answers = ["(Note to the volunteer: ask.) Why not?", "No.", *["<think>"] * 11]
+    options = ["--task", tmp_path / "task.toml", "--cases", tmp_path / "cases"]
+    assert "100% of the judge's votes were unreadable" in rechain("eval", "dialogue", *options)[1]
+    assert server.requests[1]["messages"][-1]["content"] == "Why not?"
+
+
 def test_one_sample_is_a_single_vote(server):
     server.answers = [logprobs(_4=0.5, _1=0.5)] * 12
     dialogues = ([("seeker", str(number))] for number in range(12))
@@ -154,7 +178,16 @@ def test_one_sample_is_a_single_vote(server):
 
 @pytest.mark.parametrize("opening", [["4"], [400], [logprobs(The=0.9, _4=0.1)], [400, 400]])
 def test_otherwise_ten_votes_are_sampled_though_the_server_ignores_n(server, opening):
-    server.answers = [*opening, *["4"] * 6, "3.", "They feel worse", "It is solved", "4 or 1"]
+    server.answers = [
+        *opening,
+        "4 - Yes",
+        "4, solved",
+        *["4"] * 4,
+        "3.",
+        "They feel worse",
+        "It is solved",
+        "4 or 1",
+    ]
     verdict = judged("support")
     assert verdict.shares == [0.1, 0, 0.1, 0.6] and not server.answers
     assert verdict.value == pytest.approx(0.6 + 0.05 - 0.3)
@@ -168,7 +201,8 @@ def test_an_unreadable_verdict_is_never_a_success(server, task):
 
 
 @pytest.mark.parametrize(
-    ("price", "sl"), [("$240.", 2 / 3), ("230", None), ("240 or 300", None), ("a fair one", None)]
+    ("price", "sl"),
+    [("$240.", 2 / 3), ("230", None), ("240 or 300", None), ("a fair one", None), ("56", None)],
 )
 def test_a_deal_needs_a_price_that_was_named(server, price, sl):
     server.answers = [logprobs(_2=0.9, _1=0.1), price]

@@ -357,6 +357,19 @@ def test_the_kind_of_a_liked_thing_is_not_banned(salon):
     assert "not Brisa" in salon.says("I liked the shampoos but not Brisa", plan)["conditions"]
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I love horror but my kids are watching so none of that",
+        "I liked horror once, but I can't stand it now",
+        "I liked the horror shelf but want another kind",
+        f"I like {'Alien, Heat, Fargo, ' * 30}but no horror",
+    ],
+)
+def test_a_like_does_not_undo_an_exclusion(shopper, message):
+    assert shopper.says(message, form({"horror": "avoid"}))["conditions"] == ["not Horror"]
+
+
 def test_a_wider_kind_after_a_miss_keeps_the_narrower(build, tmp_path):
     kinds = ["Lips|Lipstick", "Lips|Gloss", "Eyes|Mascara"]
     build("id,title,categories\n" + "".join(f"{n},Item {n},{kinds[n % 3]}\n" for n in range(60)))

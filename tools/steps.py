@@ -9,7 +9,6 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from ..catalog import Condition, Rows, where_sql
-from ..catalog.sql import checked_condition
 from ..errors import InputError, QueryError
 from ..recommenders import Engine
 from ..recommenders.scoring import best
@@ -88,7 +87,7 @@ class Filter(_Step):
         parts = [where_sql(self.conditions, catalog.schema)] if self.conditions else []
         met = [condition.label for condition in self.conditions]
         if self.where.strip():
-            parts.append(f"({checked_condition(self.where, catalog.schema)})")
+            parts.append(f"({catalog.condition(self.where)})")
             met.append(self.where.strip())
         if parts:
             # Earlier conditions run again, so that all of them hold on the same variant.

@@ -87,6 +87,11 @@ def make_app(
     def read(thread: ThreadName) -> Json:
         return {"id": thread, "turns": conversations.turns(_checked(thread))}
 
+    @app.post("/threads/{id}/restart")
+    def restart(thread: ThreadName) -> ThreadId:
+        """Delete a conversation, and start one with the same user and fixed condition."""
+        return ThreadId(id=conversations.restart(_checked(thread)))
+
     @app.delete("/threads/{id}", status_code=204)
     def delete(thread: ThreadName) -> None:
         conversations.delete(_checked(thread))

@@ -1,7 +1,8 @@
 """The server's threads. A turn counts only once its record is written."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,7 +28,7 @@ class Conversations:
 
     def start(self, user: str | None, where: str | None) -> str:
         thread = secrets.token_urlsafe(24)
-        record = {"user": user, "where": where, "turns": 0, "head": None, "key": None}
+        record = {"user": user, "where": where, "turns": 0, "head": None, "keys": {}}
         self.storage.store.put(THREADS, thread, record, index=False)
         return thread
 
@@ -37,9 +38,15 @@ class Conversations:
         return [item.value for item in found if item]
 
     def delete(self, thread: str) -> None:
-        with self.storage.locks.held(thread):
-            self._record(thread)
+        with self._held(thread):
             self.storage.delete_thread(thread)
+
+    def restart(self, thread: str) -> str:
+        """A shopper who starts over keeps what the owner fixed."""
+        with self._held(thread) as record:
+            new = self.start(record["user"], record["where"])
+            self.storage.delete_thread(thread)
+            return new
 
     def answer(
         self,
@@ -49,17 +56,20 @@ class Conversations:
         key: str | None,
         emit: Callable[[str, Json], None],
     ) -> Json:
-        """The same `key` as the last turn's is a retry, and gets that turn again."""
+        """An earlier turn's `key` marks a retry, and gets that turn again."""
         store = self.storage.store
-        with self.storage.locks.held(thread):
-            record = self._record(thread)
-            count = record["turns"]
-            if key and key == record["key"] and (last := store.get(TURNS, f"{thread}/{count - 1}")):
-                return last.value
+        with self._held(thread) as record:
+            count, keys = record["turns"], record["keys"]
+            if key in keys and (earlier := store.get(TURNS, f"{thread}/{keys[key]}")):
+                return earlier.value
             if count >= MOST_TURNS:
                 raise InputError(f"A conversation has at most {MOST_TURNS} turns. Start a new one.")
             turn, head = self._run(thread, record, text, request, emit)
-            record |= {"turns": count + 1, "head": head, "key": key}
+            record |= {
+                "turns": count + 1,
+                "head": head,
+                "keys": keys | ({key: count} if key else {}),
+            }
             store.batch(
                 [
                     PutOp(TURNS, f"{thread}/{count}", turn, index=False),
@@ -78,14 +88,17 @@ class Conversations:
     ) -> tuple[Json, str]:
         """Goes on from the last answered turn's checkpoint, whatever was saved after it."""
         own = {"thread_id": thread} | ({"user": record["user"]} if record["user"] else {})
+        # Checkpoints sort by time, and two machines' clocks differ, so this finds the new one.
+        mark = {"turn": secrets.token_hex(8)}
         if not record["head"]:
             self.storage.saver.delete_thread(thread)
         given: Any = {"messages": [("user", text)] if text else [], "request": request}
         # A button is answered at once, in code's words.
         context: Any = {"where": record["where"], "llm_replies": None if request is None else False}
+        head = {"checkpoint_id": record["head"]} if record["head"] else {}
         events: Any = self.agent.stream(
             given,
-            {"configurable": own | ({"checkpoint_id": record["head"]} if record["head"] else {})},
+            {"configurable": own | head, "metadata": mark},
             context=context,
             stream_mode=["custom", "messages", "values"],
             durability="exit",
@@ -98,9 +111,16 @@ class Conversations:
                 emit("reply", {"text": event[0].text})
             else:
                 state = event
-        saved: Any = self.storage.saver.get_tuple({"configurable": own})
+        (saved,) = self.storage.saver.list({"configurable": own}, filter=mark, limit=1)
         turn = {"text": text} | {name: state[name] for name in Turn.__annotations__}
         return turn, saved.checkpoint["id"]
+
+    @contextmanager
+    def _held(self, thread: str) -> Iterator[Json]:
+        # An id that is no thread must not leave a lock behind.
+        self._record(thread)
+        with self.storage.locks.held(thread):
+            yield self._record(thread)
 
     def _record(self, thread: str) -> Json:
         if not (found := self.storage.store.get(THREADS, thread)):

@@ -65,7 +65,8 @@ class Access:
 
     @property
     def admits_guests(self) -> bool:
-        return self.guests or is_loopback(self.bind)
+        """A name to answer to means a proxy, which makes loopback as public as any address."""
+        return self.guests or (is_loopback(self.bind) and not (self.token and self.hosts))
 
     def is_owner(self, authorization: str | None) -> bool:
         given, wanted = (authorization or "").encode(), f"Bearer {self.token}".encode()

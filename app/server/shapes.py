@@ -1,5 +1,7 @@
 """The API's bodies, as its OpenAPI document shows them."""
 
+import json
+import re
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -11,13 +13,23 @@ from ...graphs.remembering import LONGEST_MESSAGE
 class _Given(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _can_be_stored(cls, given: Any) -> Any:
+        written = json.dumps(given, ensure_ascii=False, default=str)
+        if re.search(r"[\ud800-\udfff]|(?<!\\)(\\\\)*\\u0000", written):
+            raise ValueError("a text holds a NUL or half of a character")
+        return given
+
 
 class NewThread(_Given):
     user: str | None = Field(
         default=None, min_length=1, max_length=200, description="Whose profile. Needs the token"
     )
     where: str | None = Field(
-        default=None, description="A SQL condition that every item meets. Needs the token"
+        default=None,
+        min_length=1,
+        description="A SQL condition that every item meets. Needs the token",
     )
 
 
@@ -29,7 +41,7 @@ class Said(_Given):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        self.text = self.text.replace("\0", "").strip()
+        self.text = self.text.strip()
         if not self.text and self.request is None:
             raise ValueError("give a text or a request")
         if self.request and self.request.sql:

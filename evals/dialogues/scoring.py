@@ -121,6 +121,8 @@ def score(run: Run) -> Json:
         scores["success_by_turn_intervals"] = [rate_interval(own, users) for own in by_turn]
     exchanges = [exchange for transcript in judged for exchange in transcript.exchanges]
     shown = [item for exchange in exchanges for item in exchange.items]
+    if votes := [sum(e.judgement.shares) for e in exchanges if e.judgement]:
+        scores["unreadable_votes"] = max(1 - mean(votes), 0)
     return scores | {
         "language_tested": any(exchange.said.request is None for exchange in exchanges),
         "server_failures": endings["server"],
@@ -191,6 +193,8 @@ def remarks(scores: Json) -> list[str]:
         "in the catalog.": scores["items_not_in_catalog"],
         f"{scores['server_failures']:,} dialogues met a server failure and are not scored. The "
         "same command plays them again.": scores["server_failures"],
+        f"{scores.get('unreadable_votes', 0):.0%} of the judge's votes were unreadable, and count "
+        "as failures. Use a judge that answers at once.": scores.get("unreadable_votes", 0) > 0.1,
         f"{scores['unplayed']:,} dialogues are not played yet.": scores["unplayed"],
     }
     return [remark for remark, holds in said.items() if holds]

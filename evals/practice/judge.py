@@ -38,6 +38,8 @@ class RewardModel:
         if judge.price and price is not None:
             worst, best = facts[judge.price.worst], facts[judge.price.best]
             worth = (price - worst) / (best - worst)
+            # Far outside their two positions, the number is a size or a year.
+            price, worth = (price, worth) if -1 <= worth <= 2 else (None, None)
         deal = judge.lowest if worth is None else worth
         value = judge.lowest + sum(
             share * ((deal if own is None else own) - judge.lowest)
@@ -83,7 +85,7 @@ class RewardModel:
 
 def _choice(answer: str, options: list[str]) -> int | None:
     """A verdict's number or its very words. No keyword counts: "not solved" holds "solved"."""
-    if number := re.match(r"\W*([1-9])(?:\W*$|[.):]\s)", answer):
+    if number := re.match(r"\W*([1-9])(?:\W*$| ?[.):,\n–-]\W*[^\W\d])", answer):
         return int(number[1]) - 1 if int(number[1]) <= len(options) else None
     bare = [text.strip().rstrip(".").casefold() for text in (answer, *options)]
     return bare[1:].index(bare[0]) if bare[0] in bare[1:] else None

@@ -10,6 +10,7 @@ from ...llm.encoder import ENGLISH_MODEL
 from .tasks import Task
 
 DESIGN = "plugin.json"
+WEIGHTS = "weights.safetensors"
 Reads = Literal["both", "text", "bus"]
 
 
@@ -38,6 +39,7 @@ class Design(BaseModel):
     def read(cls, folder: Path, task: Task) -> "Design":
         try:
             design = cls.model_validate_json((folder / DESIGN).read_bytes())
+            (folder / WEIGHTS).stat()
         except OSError as error:
             raise InputError(
                 f"{folder} holds no plug-in. `rechain train policy` makes one."

@@ -41,7 +41,7 @@ def read_labelled(path: Path, task: Task) -> list[list[Example]]:
     reader = _inspired if is_table else _iard if '"dialogue_info"' in text else _json_lines
     try:
         dialogues = [_examples(turns, task) for turns in reader(text, task)]
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, csv.Error) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"Cannot read labelled dialogues from {path}: {cause}.") from error
     if not any(dialogues):

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...errors import InputError
 from ...llm.voices import Voice
 from .acts import DialoguePolicy, Policy, Situation
-from .design import Design
+from .design import WEIGHTS, Design
 from .prompted import AskAnExpert, Coached, Proactive, Standard
 from .rules import NeverAsk, RulePolicy
 from .tasks import Task, read_task
@@ -35,10 +35,7 @@ class SavedPlugIn:
     @property
     def fingerprint(self) -> str:
         """Tells one training's weights from another's in the same folder."""
-        digest = hashlib.sha256()
-        for path in sorted(self._folder.glob("weights*.safetensors")):
-            digest.update(path.read_bytes())
-        return digest.hexdigest()[:12]
+        return hashlib.sha256((self._folder / WEIGHTS).read_bytes()).hexdigest()[:12]
 
     def choose(self, situation: Situation) -> str:
         only, *others = situation.allowed

@@ -12,10 +12,9 @@ from torch import Tensor, nn
 from ...errors import InputError
 from ...llm.hardware import best_device
 from .acts import Situation
-from .design import DESIGN, Design
+from .design import DESIGN, WEIGHTS, Design
 from .encoders import Encoder, frozen_encoder
 
-WEIGHTS = "weights.safetensors"
 ENCODER = "encoder"
 HIDDEN = 64
 TURNS_TOLD_APART = 10

@@ -33,9 +33,17 @@ class Split:
 
 
 def splits_of(
-    catalog: Catalog, rows: Rows, chances: np.ndarray, settled: Collection[str], listed: int
+    catalog: Catalog,
+    rows: Rows,
+    chances: np.ndarray,
+    settled: Collection[str],
+    listed: int,
+    said: Collection[object] = (),
 ) -> list[Split]:
-    """The best first. `rows` are in ranked order, and a list shows `listed` of them."""
+    """The best first. `rows` are in ranked order, and a list shows `listed` of them.
+
+    A value that was `said` is not offered.
+    """
     schema, splits = catalog.schema, []
     chances = chances / chances.sum()
     for column in schema.columns:
@@ -50,6 +58,9 @@ def splits_of(
         else:
             continue
         gives, meets, options = by(catalog, column, catalog.cells(column.name, rows), chances)
+        options = [
+            own for own in options if own.any_of[0].op != "is" or own.any_of[0].value not in said
+        ][:OPTIONS]
         # Nobody answers with what every candidate has, such as a value that they gave before.
         gives = gives & ~meets.all(axis=1, keepdims=True)
         gives = gives / np.maximum(gives.sum(axis=0), 1)
@@ -90,7 +101,7 @@ def _by_value(catalog: Catalog, column: Column, cells: list[Any], chances: np.nd
     lists = (cell if isinstance(cell, list) else [cell] for cell in cells)
     telling = [[v for v in own if 1 < holders.get((name, v), 0) < total] for own in lists]
     holds, values = _holding(telling, chances)
-    short = [value for value in values if len(value) <= LONGEST_OPTION][:OPTIONS]
+    short = [value for value in values if len(value) <= LONGEST_OPTION][: 3 * OPTIONS]
     return holds, holds, [_option(value, column, op="is", value=value) for value in short]
 
 
@@ -115,12 +126,13 @@ def _by_price(_: Catalog, column: Column, cells: list[Any], chances: np.ndarray)
         thirds = np.quantile(
             prices[known], [1 / 3, 2 / 3], weights=chances[known], method="inverted_cdf"
         )
-        ends = sorted({_rounded(end) for end in thirds if end > 0})
+        rounded = {_rounded(end) for end in thirds if end >= 0.01}
+        ends = sorted(end for end in rounded if prices[known].min() < end < prices[known].max())
         said = [column.shown(end) for end in ends]
         if ends:
             options.append(_option(f"under {said[0]}", column, op="<", value=ends[0]))
             options.append(_option(f"over {said[-1]}", column, op=">", value=ends[-1]))
-        if len(ends) > 1:
+        if len(ends) > 1 and ((ends[0] <= prices) & (prices <= ends[1])).any():
             middle = _option(" to ".join(said), column, op="between", value=ends[0], upper=ends[1])
             options.insert(1, middle)
     return np.diag(known), meets, options

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import torch
 from pydantic import BaseModel, ValidationError
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from ...errors import InputError
@@ -62,7 +62,10 @@ def train(
         return record
     torch.manual_seed(seed)
     run = _Run(PlugIn(design), folder, record, seed, progress)
-    moments = run.resume()
+    try:
+        moments = run.resume()
+    except SafetensorError as error:
+        raise InputError(f"{folder / CHECKPOINT} is damaged. Delete it to start again.") from error
     for stage in stages[run.record.stage :]:
         run.train(stage, moments)
         run.record.stage, run.record.step, moments = run.record.stage + 1, 0, {}
@@ -75,9 +78,11 @@ def train(
 
 def _started(folder: Path, settings: dict[str, Any]) -> Record:
     try:
-        if not (folder / RECORD).exists():
-            if folder.exists() and any(path.suffix != ".part" for path in folder.iterdir()):
-                raise InputError(f"{folder} holds other files. Choose an empty --out.")
+        held = {path.name for path in folder.glob("*") if path.suffix != ".part"}
+        if held and RECORD not in held:
+            raise InputError(f"{folder} holds other files. Choose an empty --out.")
+        # A record alone is that of a training that failed to start.
+        if held <= {RECORD}:
             folder.mkdir(parents=True, exist_ok=True)
             write_text(Record(settings=settings).model_dump_json(indent=1), folder / RECORD)
         record = Record.model_validate_json((folder / RECORD).read_bytes())

@@ -43,9 +43,14 @@ _REJECTION = re.compile(
     r"( (either|work|fit|appeal|interest|look|seem|is|are)\b| *([,.!;—–-]|$))"
 )
 _QUESTIONS = re.compile(
-    r"(?i)\b(questions|asking|quiz\w*|interrogat\w+|ask(?= me| any| again| so|\W*$|,))\b"
+    r"(?i)\b(questions|(?<=another )question|ask(ing|(?<=be ask)ed)|quiz\w*|interrogat\w+"
+    r"|ask(?= me| any| again| so|\W*$|,))\b"
 )
-_ENOUGH = re.compile(r"(?i)\b(stop|quit|enough|fewer|no|without|skip|too many|do not|don['’]?t)\b")
+# Only small words may stand between, so "don't hesitate to ask" refuses nothing.
+_ENOUGH = re.compile(
+    r"(?i)\b(stop|quit|enough|fewer|no|not|without|skip|too many|don['’]?t)"
+    r"( (want|need|to|be|with|of|the|these|your|all|any|more|further|another|so|many))* $"
+)
 _ASIDE = r"(?:but|and|not?|non|never|without|except|minus|less|low|zero|than|that)\b"
 _COMPARATIVES: dict[tuple[str, Direction], str] = {
     ("price", "<"): r"cheaper|less (expensive|pricey|money)|more affordable|cost\w* less",
@@ -151,17 +156,23 @@ def asks_how_many(text: str) -> bool:
     return re.search(r"(?i)(^|[.,!?] |and )how many\b", text) is not None
 
 
-def is_praised(name: str, text: str) -> bool:
-    """Whether a name is liked, or is the pattern for others. It may be part of a longer name."""
-    named = rf"(?i:the |my )?[\"“]?([A-Z]\S*,? )*(?i:{re.escape(name)})"
+def is_praised(name: str, text: str, strictly: bool = False) -> bool:
+    """Whether a name is liked, or is the pattern for others. It may be part of a longer name.
+
+    `strictly` it must be a past like, and nothing after it may turn anything down.
+    """
+    named = rf"(?i:the |my )?[\"“]?(?:[A-Z]\S* ){{0,8}}(?i:{re.escape(name)})"
     owned = rf"(?i:(the|my|that|this|those) (?:(?!{_ASIDE})[\w'’&-]+ ){{0,4}}{re.escape(name)})"
-    liking = r"(?i:(i|we) (really |just )?((lik|lov|ador)ed?|enjoyed))"
+    liking = rf"(?i:(i|we) (really |just )?((lik|lov|ador)ed{'' if strictly else '?'}|enjoyed))"
     if own := re.search(rf"\b{liking} ({named}|{owned})", text):
         # "I liked X at first, but it broke" takes it back, and "but I want Y now" does not.
-        rest = re.split(r"[.!?]\s|\b(?i:i|we)\b", text[own.end() :])[0]
-        return not _DISLIKE.search(rest)
+        sentence = re.split(r"[.!?]\s", text[own.end() :])[0]
+        if strictly:
+            rest = re.sub(r"(?i)\bbut\b", "", sentence)
+            return not (turns_down(rest) or _CONTRASTS & set(stems_of(rest)))
+        return not _DISLIKE.search(re.split(r"\b(?i:i|we)\b", sentence)[0])
     pattern = re.search(rf"\b(?i:like|(alternatives?|similar|close) to) {named}", text)
-    return pattern is not None and not turns_down(text)
+    return pattern is not None and not (strictly or turns_down(text))
 
 
 def closest_place(text: str) -> str | None:
@@ -176,8 +187,26 @@ def closest_place(text: str) -> str | None:
 
 
 def is_still_looking(text: str) -> bool:
+    """Whether they want another list.
+
+    >>> [is_still_looking(t) for t in ("I'm looking for something else", "what I'm looking for")]
+    [True, False]
+    """
+    found = re.search(r"(?i)\bstill looking\b|\b(for|after|want|need) something (else|diff)", text)
+    return found is not None and not says_goodbye(text)
+
+
+def says_goodbye(text: str) -> bool:
     return (
-        re.search(r"(?i)\b(i['’]?m|i am|still) (looking|after)\b|something else", text) is not None
+        re.search(r"(?i)\b((good ?)?bye|thanks anyway|see you|that['’]?s all)\b", text) is not None
+    )
+
+
+def asks_about(text: str) -> bool:
+    """Whether items are named to hear more of them, and not in answer to a question."""
+    return (
+        re.search(r"(?i)\?|\b(tell|about|compare|choose|between|which|what|when|how)\b", text)
+        is not None
     )
 
 
@@ -197,6 +226,6 @@ def speaks_of_questions(message: Message) -> bool:
 def refuses_questions(message: Message) -> bool:
     clauses = re.split(r"[,.;!?]", message.with_placeholders())
     return any(
-        (found := _QUESTIONS.search(clause)) and _ENOUGH.search(clause, 0, found.start())
+        (found := _QUESTIONS.search(clause)) and _ENOUGH.search(clause[: found.start()])
         for clause in clauses
     )

@@ -1,21 +1,17 @@
 """Puts a request's intent right where the rest of the request contradicts it."""
 
-from ...catalog import Condition, where_sql
 from ...catalog.words import words_of
+from .answers import follow_the_list
 from .cues import (
     adds_to_the_search,
     asks_how_many,
-    is_plainly_wanted,
-    is_still_looking,
-    rejects_the_list,
     starts_over,
 )
 from .form import TALK
 from .message import Message
 from .request import Reading, Request
-from .wishes import EXAMPLE, REACTION, Wishes
+from .wishes import Wishes
 
-NESTED = 0.8
 _POINTERS = frozenset({"those", "these", "them", "ones"})
 _OTHERS = frozenset({"else", "other", "others", "another", "different", "more", "next"})
 _RESTARTS = frozenset(
@@ -29,7 +25,7 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
     words = set(words_of(message.text))
     if request.intent in ("find", "refine", "swap") and asks_how_many(message.text):
         request.intent = "count" if request.conditions else request.intent
-    _follow_the_list(reading, message, wishes)
+    follow_the_list(reading, message, wishes)
     if request.intent in ("facts", "choose"):
         _find_its_items(reading, wishes)
     elif request.intent in TALK and any(not c.lasting for c in request.conditions):
@@ -67,58 +63,6 @@ def settle_intent(reading: Reading, message: Message, wishes: Wishes) -> None:
         request.intent = "more"
     if request.intent != written:
         reading.repairs.append(f'Read "{written}" as "{request.intent}"')
-
-
-def _follow_the_list(reading: Reading, message: Message, wishes: Wishes) -> None:
-    """An answer to a question, or to a list that missed, goes on with the same search."""
-    request, about = reading.request, wishes.open_question
-    if starts_over(message.text) or request.intent == "count":
-        return
-    rejects = bool(wishes.shown) and rejects_the_list(message.text)
-    names_one = about in (EXAMPLE, REACTION) and "?" not in message.text
-    if names_one and request.intent != "done" and (request.items or request.liked):
-        request.liked, request.items = [*request.liked, *request.items], []
-        request.intent = "refine"
-        request.others = about == REACTION and set(request.liked) <= set(wishes.shown)
-    elif request.intent in ("find", "swap") and _gives_the_value(request, message, wishes):
-        request.intent = "refine"
-    elif rejects and request.intent in ("find", "swap", *TALK):
-        adds = _is_unstated(request, wishes) or _nests(request, message, wishes)
-        request.intent = "refine" if adds and "instead" not in words_of(message.text) else "swap"
-    elif request.intent == "done" and is_still_looking(message.text):
-        request.intent = "more"
-    if rejects and request.intent in ("refine", "swap"):
-        request.others = True
-
-
-def _gives_the_value(request: Request, message: Message, wishes: Wishes) -> bool:
-    """A second value of a list is surely an answer only if it was offered."""
-    words = words_of(message.text)
-    changes = words[:1] == ["or"] or set(words) & (_RESTARTS | {"instead", "about"})
-    answers = [c for c in request.conditions if wishes.open_question in c.columns]
-    offered = any(answer.label in own for own in wishes.offered[-1:] for answer in answers) and (
-        rejects_the_list(message.text) or is_plainly_wanted(answers[0].label, message)
-    )
-    return bool(answers) and not changes and (offered or _is_unstated(request, wishes))
-
-
-def _nests(request: Request, message: Message, wishes: Wishes) -> bool:
-    """Whether the new kind lies within the earlier one or around it, as lipstick in make-up."""
-    catalog = message.catalog
-
-    def holders(conditions: list[Condition]) -> set[int]:
-        kinds = [c for c in conditions if not (c.negated or c.is_bound)]
-        known = (c for c in kinds if c.columns <= {"title", *catalog.schema.by_name})
-        return set(catalog.matching(where_sql(known, catalog.schema)).tolist())
-
-    old, new = holders(wishes.conditions), holders(request.conditions)
-    return len(old & new) >= NESTED * min(len(old), len(new)) > 0
-
-
-def _is_unstated(request: Request, wishes: Wishes) -> bool:
-    """Whether no new value could be meant in place of an earlier one."""
-    stated = {name for old in wishes.conditions if not old.negated for name in old.columns}
-    return not any(c.columns & stated for c in request.conditions if not (c.negated or c.is_bound))
 
 
 def _find_its_items(reading: Reading, wishes: Wishes) -> None:

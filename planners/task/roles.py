@@ -87,7 +87,9 @@ class Roles:
         if role == "avoid" and not is_title and is_plainly_wanted(term, message):
             return "want"
         is_against = role in ("disliked", "avoid", "never") or (role == "seen" and is_value)
-        if is_against and is_praised(term, message.text):
+        if is_against and is_praised(
+            term, message.text, strictly=role != "disliked" and not is_title
+        ):
             # The brand or kind of something that they liked is not yet a wish.
             return "liked" if is_title or (role == "disliked" and not is_value) else "ignore"
         if role in TITLE_ROLES and is_value and (term.islower() or not references.linked(term)):

@@ -17,11 +17,12 @@ async function call(path, options) {
 }
 
 const pathOf = (thread) => `threads/${encodeURIComponent(thread)}`;
+const newThread = async (path) => (await (await call(path, { method: "POST" })).json()).id;
 
 export const readCatalog = async () => (await call("catalog")).json();
-export const startThread = async () => (await (await call("threads", { method: "POST" })).json()).id;
+export const startThread = () => newThread("threads");
 export const readTurns = async (thread) => (await (await call(pathOf(thread))).json()).turns;
-export const deleteThread = (thread) => call(pathOf(thread), { method: "DELETE" });
+export const restartThread = (thread) => newThread(`${pathOf(thread)}/restart`);
 
 // Calls `on.items` and `on.reply` as they arrive, and gives the whole turn.
 export async function send(thread, said, key, on) {

@@ -4,18 +4,20 @@ import { answers, button, cards, element, reasoning } from "./views.js";
 const $ = (id) => document.getElementById(id);
 const KEPT = `rechain:${location.pathname}`;
 
+let columns = [];
+let busy = false;
+let thread = null;
+// A guest's thread lasts in this browser. One that the shop handed over, only in this tab.
+let shelf = "localStorage";
+
 // A browser may forbid storage, as in a shop's frame. The chat then lasts until a reload.
-function stored(use) {
+function stored(use, name = shelf) {
   try {
-    return use(localStorage);
+    return use(window[name]);
   } catch {
     return null;
   }
 }
-
-let columns = [];
-let busy = false;
-let thread = null;
 
 function keep(id) {
   thread = id;
@@ -88,7 +90,7 @@ async function say(said, key = crypto.getRandomValues(new Uint32Array(4)).join("
     $("announcer").textContent = turn.reply;
   } catch (error) {
     view.node.remove();
-    if (error.status === 404) clear();
+    if (error.status === 404) clear(null);
     showWelcome();
     if (!said.request && !$("text").value) $("text").value = said.text;
     report(error.message, () => {
@@ -104,8 +106,8 @@ async function say(said, key = crypto.getRandomValues(new Uint32Array(4)).join("
   }
 }
 
-function clear() {
-  keep(null);
+function clear(next) {
+  keep(next);
   $("turns").replaceChildren();
   showConditions([]);
   showWelcome();
@@ -122,19 +124,21 @@ $("composer").onsubmit = (event) => {
 $("restart").onclick = async () => {
   if (busy) return;
   try {
-    await api.deleteThread(thread);
+    clear(await api.restartThread(thread));
   } catch (error) {
     if (error.status !== 404) return report(error.message);
+    clear(null);
   }
   report(null);
-  clear();
   $("text").focus();
 };
 
 async function load() {
   // An owner's backend hands over a thread in the fragment, which no server or log sees.
   const handed = new URLSearchParams(location.hash.slice(1)).get("thread");
-  keep(handed ?? stored((storage) => storage.getItem(KEPT)));
+  const kept = (storage) => storage.getItem(KEPT);
+  if (handed || stored(kept, "sessionStorage")) shelf = "sessionStorage";
+  keep(handed ?? stored(kept));
   if (handed) history.replaceState(null, "", location.pathname);
   const catalog = await api.readCatalog();
   columns = catalog.columns;
@@ -152,4 +156,5 @@ async function load() {
   if ($("turns").lastChild) reveal($("turns").lastChild);
 }
 
+addEventListener("hashchange", () => location.reload());
 load().catch((error) => report(error.message, () => location.reload()));
