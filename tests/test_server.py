@@ -222,13 +222,13 @@ def test_starting_over_keeps_the_fixed_condition_and_leaves_nothing_behind(film_
 
 
 def test_a_clock_that_is_behind_loses_no_turn(film_folder, monkeypatch):
-    with served(film_folder, planning(DRAMA, CHEAP, form(do="more"))) as client:
+    with served(film_folder, planning(DRAMA, CHEAP, form(do="chat"))) as client:
         thread, now = start(client), time.time_ns
         say(client, thread, "a drama")
         monkeypatch.setattr(time, "time_ns", lambda: now() - 60 * 10**9)
         monkeypatch.setattr("langgraph.checkpoint.base.id._last_v6_timestamp", None)
         say(client, thread, "under 9")
-        assert say(client, thread, "others").json()["conditions"] == ["Drama", "price < 9"]
+        assert say(client, thread, "hi").json()["conditions"] == ["Drama", "price < 9"]
 
 
 def test_what_cannot_be_stored_or_run_is_refused_first(film_folder):
