@@ -19,7 +19,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from ..errors import ModelError
 from .hardware import best_device, cpu_multiplies_integers
-from .hub import quiet_loading
+from .hub import OWN_CODE_ONLY, quiet_loading
 from .quantizing import quantized
 
 KEPT_PROMPTS = 4
@@ -49,7 +49,9 @@ class Decoder:
         quiet_loading()
         try:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-            model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16)
+            model: Any = AutoModelForCausalLM.from_pretrained(
+                folder, dtype=torch.bfloat16, **OWN_CODE_ONLY
+            )
             self._model = model.to(best_device()).eval()
         except (OSError, ValueError, RuntimeError) as error:
             raise ModelError(

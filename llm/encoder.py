@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from .hub import model_folder, quiet_loading
+from .hub import OWN_CODE_ONLY, model_folder, quiet_loading
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -41,7 +41,9 @@ class TextEncoder:
 
         from .hardware import cpu_multiplies_bfloat16
 
-        model = SentenceTransformer(str(folder), local_files_only=True)
+        model = SentenceTransformer(
+            str(folder), local_files_only=True, model_kwargs=dict(OWN_CODE_ONLY)
+        )
         if model.device.type == "cpu" and cpu_multiplies_bfloat16():
             model.bfloat16()
         model.max_seq_length = min(model.max_seq_length or LONGEST_TEXT, LONGEST_TEXT)

@@ -3,10 +3,13 @@
 import sys
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
 from ..errors import ModelError
 
 _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
+# Left to itself, transformers downloads and runs GPU kernels from the hub.
+OWN_CODE_ONLY: dict[str, Any] = {"use_kernels": False}
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "runs/*"]
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ...errors import ModelError
 from ...llm.hardware import best_device, cpu_multiplies_bfloat16
-from ...llm.hub import model_folder, quiet_loading
+from ...llm.hub import OWN_CODE_ONLY, model_folder, quiet_loading
 from .cases import Dialogue, as_script
 
 MOST_TURNS = 8
@@ -33,7 +33,7 @@ class Encoder(nn.Module):
         try:
             self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, truncation_side="left")
             self.model: Any = (
-                AutoModel.from_pretrained(folder, dtype=torch.float32)
+                AutoModel.from_pretrained(folder, dtype=torch.float32, **OWN_CODE_ONLY)
                 if with_weights
                 else AutoModel.from_config(AutoConfig.from_pretrained(folder))
             )

@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ...errors import ModelError
 from ...llm.hardware import best_device
-from ...llm.hub import model_folder, quiet_loading
+from ...llm.hub import OWN_CODE_ONLY, model_folder, quiet_loading
 from .acts import Move, Situation
 
 CONTEXT_TOKENS = 400
@@ -21,7 +21,9 @@ class Generator:
         quiet_loading()
         try:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-            model: Any = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+            model: Any = AutoModelForCausalLM.from_pretrained(
+                folder, dtype=torch.float32, **OWN_CODE_ONLY
+            )
         except (OSError, ValueError) as error:
             raise ModelError(
                 f"Cannot load the generator {name}: {str(error).splitlines()[0]}"
