@@ -154,7 +154,8 @@ class Grounding:
                 for own in self._brief.items.values()
                 if name <= set(stems_of(self._own_text(own)))
             ]
-            if subject and holders and subject not in holders:
+            is_an_option = values[0].text in self._brief.topics
+            if subject and (holders or is_an_option) and subject not in holders:
                 return f"the item is not by “{values[0].text}”"
         return None
 

@@ -211,6 +211,14 @@ def test_the_closest_item_counts_beside_another_wish(engine):
     assert turn["items"][0]["because"] == ids(first)[1] and not set(ids(turn)) & set(ids(first))
 
 
+def test_a_search_that_is_only_restated_is_asked_nothing_again(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_attribute"))
+    plan = form({"drama": "want"}, limits=["price < 19"])
+    turns = [shopper.says("now a drama under 19", plan) for _ in range(3)]
+    asked = [turn["question"]["about"] for turn in turns if turn["question"]]
+    assert len(asked) == len(set(asked)) == 2
+
+
 def test_the_same_options_are_not_offered_twice(engine):
     shopper = Shopper(engine, policy=Prefers("ask_narrower"))
     assert shopper.says("a drama", DRAMA)["act"] == "ask_narrower"

@@ -114,7 +114,9 @@ class Wishes(Profile):
         waived = {name for c in self.conditions if c.label in request.drop for name in c.columns}
         declined = sorted({self.open_question, *waived} - told - {""})
         # Only a new subject makes earlier questions new, and never the one just asked.
-        is_new = base is not self and (told or request.description)
+        kinds = [c for c in request.conditions if not (c.is_bound or c.negated)]
+        subject = any(c not in self.conditions for c in kinds) if kinds else bool(told)
+        is_new = base is not self and (subject or request.description)
         return {
             "asked": _joined([self.open_question] if is_new else self.asked, without=[""]),
             "declined": _joined([] if is_new else self.declined, declined),
