@@ -140,6 +140,9 @@ def serve(
     state: StateFile = None,
 ) -> None:
     """Serve the chat page and its HTTP API."""
+    if not (model or os.environ.get("RECHAIN_MODEL") or "embedded").startswith("embedded"):
+        # Each turn has its own thread, and a team for each only spins. Torch reads this at import.
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     from .server import running
     from .server.guard import Access
 

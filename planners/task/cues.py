@@ -38,7 +38,8 @@ _RESTART = re.compile(
     r"|never ?mind[,.!]|start (over|again)|change of plans?|(completely|totally) different)"
 )
 _REJECTION = re.compile(
-    r"(?i)(^|[,.!] |\b(no|nope|nah|hmm|still|but) )(not|(none|neither|not any) of|i (do not|don['’]?t) "
+    r"(?i)(^|[,.!] |\b(no|nope|nah|hmm|still|but) )"
+    r"(not|(none|neither|not any) of|i (do not|don['’]?t) "
     r"(like|want|need)( any of)?) (the(se|m)|those|(the|your) suggestions)( ones)?"
     r"( (either|work|fit|appeal|interest|look|seem|is|are)\b| *([,.!;—–-]|$))"
 )

@@ -5,6 +5,7 @@ import re
 import threading
 import uuid
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -118,7 +119,11 @@ class Demonstrations:
 
     @property
     def fixed(self) -> list[BaseMessage]:
-        return self._turns(shown for shown in self.usable if shown.fixed)
+        return [turn for one in self.usable if one.fixed for turn in one.as_turns(self.words)]
+
+    @cached_property
+    def _varying_turns(self) -> list[list[BaseMessage]]:
+        return [one.as_turns(self.words) for one in self._varying]
 
     def nearest(self, message: str, following: bool) -> list[BaseMessage]:
         """The nearest comes last. Follow-ups are offered only where there is a search to follow."""
@@ -134,10 +139,8 @@ class Demonstrations:
         ranked = sorted(
             places, key=lambda hit: hit[1] + _unlikeness(message, self._varying[hit[0]].message)
         )
-        return self._turns(self._varying[place] for place, _ in ranked[NEAREST - 1 :: -1])
-
-    def _turns(self, shown: Iterable[Demonstration]) -> list[BaseMessage]:
-        return [turn for one in shown for turn in one.as_turns(self.words)]
+        nearest = ranked[NEAREST - 1 :: -1]
+        return [turn for place, _ in nearest for turn in self._varying_turns[place]]
 
     def _fits(self, shown: Demonstration) -> bool:
         schema = self._catalog.schema
