@@ -94,7 +94,6 @@ def make_parts(
     shown = read_demonstrations() + (read_demonstrations(demonstrations) if demonstrations else [])
     if examples != "nearest":
         shown = [one for one in shown if one.fixed and examples == "fixed"]
-    shown += own_tools.demonstrations
     return Parts(
         engine=engine,
         tools=catalog_tools(engine),

@@ -20,6 +20,7 @@ ROLES = {
     "You play a shopper": "shopper",
     "You recommend": "alone",
     "Serve the shopper": "react",
+    "Pick the source": "router",
     "Fill in the arguments": "arguments",
 }
 DEFAULTS = {

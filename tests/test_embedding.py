@@ -120,15 +120,21 @@ def test_the_tools_run_by_themselves(film_folder, monkeypatch, capsys):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_the_planner_calls_an_owners_tool_on_the_item_meant(film_folder, way):
-    check = form({"#2": "asked", "Leeds": "want"}, "facts", tool="check_stock")
+    check = form({"Leeds": "asked"}, "facts")
     arguments = ['{"town": "leeds", "item_id": "666"}']
-    model = ScriptedModel(script={"planner": [PLANS[0], check], "arguments": arguments})
+    model = ScriptedModel(
+        script={
+            "planner": [PLANS[0], check],
+            "arguments": arguments,
+            "router": ['{"source": "check_stock"}'],
+        }
+    )
     agent = example("stock_check")["build"](film_folder, "price < 15", model)
     first, _ = run(agent, way, "a drama")
     turn, streamed = run(agent, way, "is the second in stock in Leeds?")
     assert turn["reply"] == f"{first['items'][1]['title'][:-7]}: 3 left in Leeds."
     assert streamed in (None, turn["reply"]) and turn["conditions"] == ["Drama"]
-    assert "check_stock: Tell whether" in model.prompts("planner")[0]
+    assert "check_stock: Tell whether" in model.prompts("router")[0]
 
 
 def test_an_owners_tool_can_be_async_lack_an_argument_or_fail(engine):
@@ -137,9 +143,14 @@ def test_an_owners_tool_can_be_async_lack_an_argument_or_fail(engine):
         """Tell when the shop is open."""
         return {"Monday": "From 9 to 5"}[day]
 
-    shopper, plan = Shopper(engine, tools=[opening_hours]), form(do="facts", tool="opening_hours")
+    shopper, plan = Shopper(engine, tools=[opening_hours]), form(do="facts")
     replies = [
-        shopper.says("when are you open?", plan, arguments=[json.dumps(given)])["reply"]
+        shopper.says(
+            "when are you open?",
+            plan,
+            arguments=[json.dumps(given)],
+            router=['{"source": "opening_hours"}'],
+        )["reply"]
         for given in ({"day": "Monday"}, {}, {"day": "secret"})
     ]
     assert replies == [

@@ -5,7 +5,6 @@ that far more reliably than it sorts terms into slots, and the schema can insist
 every catalog term that the message holds.
 """
 
-from collections.abc import Sequence
 from itertools import islice
 from typing import Any, Literal, get_args
 
@@ -39,7 +38,6 @@ class Form(BaseModel):
     sort: str = ""
     count: int = 0
     sql: str = ""
-    tool: str = ""
     do: Intent
 
     @model_validator(mode="before")
@@ -58,7 +56,7 @@ class Form(BaseModel):
         return self.model_dump_json(exclude_defaults=True)
 
 
-def form_schema(message: Message, tools: Sequence[str] = ()) -> dict[str, Any]:
+def form_schema(message: Message) -> dict[str, Any]:
     """The schema for one message. What code can see in it, the form cannot leave out."""
     terms = {key: _roles(term, message) for key, term in islice(message.keys.items(), MOST_TERMS)}
     if speaks_of_questions(message):
@@ -81,7 +79,6 @@ def form_schema(message: Message, tools: Sequence[str] = ()) -> dict[str, Any]:
         "sort": {"type": "string"},
         "count": {"enum": sorted(counts) or [0]},
         "sql": {"type": "string"},
-        **({"tool": {"enum": list(tools)}} if tools else {}),
         "do": {"enum": list(get_args(Intent))},
     }
     needed = {

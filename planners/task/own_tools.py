@@ -15,11 +15,9 @@ from langgraph.constants import TAG_NOSTREAM
 from pydantic import RootModel
 
 from ... import prompts
-from ...catalog import Record
+from ...catalog import Record, Schema
 from ...errors import InputError
 from ...llm.calls import Speaker, Usage
-from .demonstrations import Demonstration
-from .form import Form
 from .request import Call
 
 # Code fills these in, so an LLM never makes up an item.
@@ -40,24 +38,21 @@ class OwnTools:
             raise InputError("Two of `tools` have the same name.")
         return cls(by_name)
 
-    @property
-    def rules(self) -> str:
+    def choose(self, question: str, schema: Schema, speaker: Speaker, usage: Usage) -> str:
+        """The tool for a question, if any. A small model overlooks a tool offered in the form."""
         listed = "\n".join(f"{name}: {_purpose(tool)}" for name, tool in self.by_name.items())
-        return f"\n\n{prompts.render('own-tools', tools=listed)}" if listed else ""
-
-    @property
-    def demonstrations(self) -> list[Demonstration]:
-        return [
-            Demonstration(
-                message=f"{'About the second one: ' * self.takes_items(name)}{_purpose(tool)}",
-                after="TYPE",
-                form=Form(
-                    terms={"#2": "asked"} if self.takes_items(name) else {}, tool=name, do="facts"
-                ),
-                fixed=True,
-            )
-            for name, tool in self.by_name.items()
-        ]
+        rules = prompts.render("own-tools", tools=listed, columns=", ".join(schema.by_name))
+        fields = {"source": {"enum": [*self.by_name, "catalog"]}}
+        shape = {
+            "type": "object",
+            "properties": fields,
+            "required": ["source"],
+            "additionalProperties": False,
+        }
+        found = speaker.structured(
+            [SystemMessage(rules), HumanMessage(question)], _Arguments, usage, shape
+        )
+        return name if (name := str(found and found.root.get("source"))) in self.by_name else ""
 
     def takes_items(self, name: str) -> bool:
         return bool(ITEM_ARGUMENTS.keys() & self.by_name[name].args.keys())

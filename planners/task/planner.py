@@ -13,6 +13,7 @@ from .form import Form, form_schema
 from .linking import Linker
 from .message import Message
 from .own_tools import OwnTools
+from .references import places_in
 from .request import Reading, Request
 from .terms import Terms
 from .translating import in_english
@@ -52,7 +53,7 @@ class Planner:
         if feedback:
             prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
             prompt.append(HumanMessage(f"{feedback} Write the whole form again, corrected."))
-        schema = form_schema(message, list(self.own_tools.by_name))
+        schema = form_schema(message)
         form = self.speaker.structured(prompt, Form, usage, schema, needed=True)
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
@@ -60,13 +61,16 @@ class Planner:
         form.language = language or form.language
         earlier = "\n".join(dialogue.earlier)
         examples = self.demonstrations.words
-        tool = form.tool if form.tool in self.own_tools.by_name and form.do == "facts" else ""
+        tool = ""
+        if self.own_tools.by_name and form.do == "facts":
+            tool = self.own_tools.choose(message.text, self.catalog.schema, self.speaker, usage)
         if tool and not self.own_tools.takes_items(tool):
             reading = Reading(request=Request(intent="facts"), form=form)
         else:
             if tool:
                 # The rest, such as a size or a town, is for the tool and is no condition.
-                form.terms = {term: role for term, role in form.terms.items() if role == "asked"}
+                named = [*message.titles, *places_in(message.text)]
+                form.terms = dict.fromkeys(named, "asked")
                 form.limits, form.sql = [], ""
             reading = Linker(form, message, earlier, wishes, terms, examples, rejected).read()
         if tool and not (reading.faults or reading.is_only_unknown):
@@ -79,7 +83,7 @@ class Planner:
     def _opening(self) -> list[BaseMessage]:
         schema = self.catalog.schema
         rules = prompts.render("planner", noun=schema.noun, columns=described_columns(schema))
-        return [SystemMessage(rules + self.own_tools.rules), *self.demonstrations.fixed]
+        return [SystemMessage(rules), *self.demonstrations.fixed]
 
     def _turn(self, dialogue: Dialogue, message: Message, wishes: Wishes) -> list[BaseMessage]:
         # Nothing that the assistant said is here, so no item's text can steer a plan.

@@ -13,6 +13,13 @@ _PLACES: Sequence[str] = "first second third fourth fifth sixth seventh eighth n
 _PLACE = re.compile(rf"#(\d\d?|last)|(?:the )?({'|'.join(_PLACES)}|last)(?: one)?")
 
 
+def places_in(text: str) -> list[str]:
+    """As "#2" and "the second one" are."""
+    return [
+        found[0] for found in _PLACE.finditer(text.lower()) if found[0].startswith(("#", "the "))
+    ]
+
+
 @dataclass(frozen=True)
 class References:
     """What cannot be found is recorded in `reading`."""

@@ -108,7 +108,7 @@ const STEPS = {
 function plan(form) {
   if (!form) return "A button, so nothing had to be interpreted.";
   const terms = Object.entries(form.terms ?? {}).map(([term, role]) => `${term} (${role})`);
-  return [form.do, ...terms, ...(form.limits ?? []), form.sort, form.tool].filter(Boolean).join(" · ");
+  return [form.do, ...terms, ...(form.limits ?? []), form.sort].filter(Boolean).join(" · ");
 }
 
 function funnel(tracker, shown) {
