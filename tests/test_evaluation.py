@@ -215,9 +215,9 @@ def test_each_ablation_takes_its_part_away(engine):
 
     drama = form({"drama": "want"})
     names = ("rechain", "fixed-demonstrations", "no-demonstrations")
-    whole, fixed, none = (played(name, "", drama)[1] for name in names)
+    whole, fixed, none = (played(name, "no form", drama)[1] for name in names)
     assert whole - 3 == fixed > none == 0
-    assert played("no-reflection", "", drama)[0] == "clarify"
+    assert played("no-reflection", "no form", drama)[0] == "clarify"
 
 
 def test_the_command_line_plays_scores_and_compares(rechain, held_out, film_folder, tmp_path):
