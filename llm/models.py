@@ -44,6 +44,12 @@ def chat_model(model: BaseChatModel | str | None = None) -> BaseChatModel:
         ) from error
 
 
+def own_server(model: BaseChatModel) -> str:
+    """The address of an OpenAI-compatible server other than OpenAI's, however it was set."""
+    address = str(getattr(getattr(model, "root_client", None), "base_url", ""))
+    return "" if address.startswith("https://api.openai.com/") else address
+
+
 def _timeout() -> float:
     given = os.environ.get("RECHAIN_TIMEOUT") or str(TIMEOUT_SECONDS)
     if not given.replace(".", "", 1).isdecimal() or not float(given):

@@ -10,6 +10,7 @@ from langgraph.constants import TAG_NOSTREAM
 from .cache import CallCache
 from .calls import REFUSED, Speaker, Usage, count_tokens, without_thinking
 from .embedded import EmbeddedChatModel
+from .models import own_server
 
 LIKELIEST_TOKENS = 20
 LONGEST_VOTE = 12
@@ -86,7 +87,7 @@ class Voice(Speaker):
 
     def _limit(self, tokens: int) -> dict[str, Any]:
         """Small local models ramble. A hosted one may need its tokens to think."""
-        is_local = self._is_embedded or getattr(self.model, "openai_api_base", None)
+        is_local = self._is_embedded or own_server(self.model)
         return {"max_tokens": tokens} if is_local else {}
 
     def _remembered(
@@ -94,6 +95,6 @@ class Voice(Speaker):
     ) -> Any:
         if self._cache is None:
             return ask()
-        names = ("model_name", "model", "openai_api_base", "base_url")
-        model = [type(self.model).__name__, *(str(getattr(self.model, n, "")) for n in names)]
+        names = (str(getattr(self.model, name, "")) for name in ("model_name", "model", "base_url"))
+        model = [type(self.model).__name__, own_server(self.model), *names]
         return self._cache.answer([model, kind, [(m.type, m.text) for m in messages]], ask)

@@ -7,14 +7,19 @@ from pathlib import Path
 
 import pytest
 from langchain_core.language_models import SimpleChatModel
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from rechain.errors import InputError, ModelError
 from rechain.evals.dialogues import Run, build_evaluation, dialogue_match
 from rechain.evals.practice import Players
 from rechain.graphs import build_dialogue_agent
+from rechain.llm.cache import CallCache
+from rechain.llm.models import chat_model
+from rechain.llm.voices import Voice
 from rechain.planners.policy import Situation, read_task
 from rechain.planners.policy.labelled import read_labelled
 from rechain.planners.policy.loading import SavedPlugIn
+from scripted import MockServer
 
 DONATION = Path(__file__).parent.parent / "examples/donation.toml"
 BARGAIN = read_task("bargaining")
@@ -299,3 +304,16 @@ def test_self_play_teaches_a_plug_in_the_act_that_wins(rechain, monkeypatch, tmp
     assert [points[place]["figures"]["success"] for place in (0, -1)] == [0, 1]
     opening = Situation((), tuple(BARGAIN.acts))
     assert SavedPlugIn(tmp_path / "p", BARGAIN).choose(opening) == "propose"
+
+
+def test_a_server_named_in_the_environment_gets_short_answers_and_its_own_cache(
+    server, monkeypatch
+):
+    cache, prompt = CallCache(), [HumanMessage("Say something.")]
+    server.answers = ["one"]
+    assert Voice(chat_model(), cache).say(prompt, Counter(), 7) == "one"
+    assert server.requests[0]["max_completion_tokens"] == 7
+    with MockServer() as other:
+        other.answers = ["two"]
+        monkeypatch.setenv("OPENAI_BASE_URL", other.url)
+        assert Voice(chat_model(), cache).say(prompt, Counter(), 7) == "two"
