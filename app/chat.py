@@ -12,7 +12,7 @@ from langchain_core.runnables import RunnableConfig
 from ..errors import InputError, ModelError
 from ..graphs.agent import Agent, compile_agent, make_parts
 from ..graphs.parts import Parts
-from ..graphs.state import Turn
+from ..graphs.state import Context, Turn
 from ..llm.embedded import EmbeddedChatModel
 from ..llm.models import chat_model
 from ..planners.policy import Situation
@@ -27,7 +27,11 @@ class Opened(NamedTuple):
     storage: Storage
 
     def warm_up(self) -> None:
-        """Load the text models now, and not in the first shopper's turn."""
+        """Load the models and indexes now, and not in the first shopper's turn."""
+        self.parts.engine.catalog.names.mentions("hello")
+        compile_agent(self.parts, None, None).invoke(
+            {"messages": [], "request": {}}, context=Context(llm_replies=False)
+        )
         self.parts.planner.demonstrations.nearest("hello", following=False)
         self.parts.policy.choose(Situation((("shopper", "hello"),), ("recommend", "ask_example")))
 

@@ -61,7 +61,7 @@ class Catalog:
         )
         rows = np.union1d(view.offered, others).tolist()
         view.row_of = dict(zip(self.ids[rows].tolist(), rows, strict=True))
-        view.names = NameIndex(self.database, self.schema.descriptive_titles, set(rows))
+        view.names = self.names.among(set(rows))
         return view
 
     @cached_property

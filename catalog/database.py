@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 
 from ..errors import QueryError
 from .schema import Record, Rows
@@ -47,6 +48,10 @@ class Database:
     def arrays(self, sql: str) -> list[Any]:
         with self._cursor() as cursor:
             return list(cursor.execute(sql).fetchnumpy().values())
+
+    def table(self, sql: str) -> pa.Table:
+        with self._cursor() as cursor:
+            return cursor.sql(sql).to_arrow_table()
 
     def rows(self, sql: str) -> Rows:
         return self.arrays(sql)[0].astype(np.int64, copy=False)

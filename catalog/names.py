@@ -1,5 +1,6 @@
 """Links names as people type them to items, or to nothing."""
 
+import copy
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
 from .database import Database
+from .keys import MOST_NAMESAKES, Keys, Named, letters_of
 from .words import Span, spans_of, words_of
 
 _ARTICLES = "the|a|an|le|la|les|l'|el|los|las|il|der|die|das"
@@ -86,12 +88,16 @@ def spellings(title: str, other_titles: Iterable[str], known: int) -> Iterator[S
 
 
 class NameIndex:
-    def __init__(
-        self, database: Database, descriptive_titles: bool, among: set[int] | None = None
-    ) -> None:
-        """A name that means an item outside `among` links to nothing, not to a lookalike."""
-        self._database, self._among = database, among
+    def __init__(self, database: Database, descriptive_titles: bool) -> None:
+        self._database, self._keys = database, Keys(database)
         self._descriptive_titles = descriptive_titles
+        self._among: set[int] | None = None
+
+    def among(self, rows: set[int]) -> "NameIndex":
+        """There, a name that means any other item links to nothing, not to a lookalike."""
+        view = copy.copy(self)
+        view._among = rows
+        return view
 
     def link(self, name: str, recent: Sequence[int] = ()) -> int | None:
         """The row that a name means, or None. Ties go to `recent` rows, then to the best known."""
@@ -103,20 +109,20 @@ class NameIndex:
         for find in (self._exact, self._among_recent, *initials, *loosely):
             for text, year in readings:
                 words = _name_words(words_of(_TRAILING_ARTICLE.sub(r"\2 \1", text))) or [text]
-                if (row := self._choose(find(words, recent), year, recent)) is not None:
-                    return self._within(row, find(words, recent) if self._among else [], year)
+                if best := _best(found := find(words, recent), year, recent):
+                    return self._within(best, found, year)
         return None
 
     def mentions(self, text: str) -> list[Mention]:
         """Every run of words that is a whole title, longest first. Most short ones are chance."""
-        spans = [(span, "".join(_name_words(span.words))) for span in spans_of(text, 8)]
-        found = self._database.tuples(
-            "SELECT key, arg_max(_row, known), max(known) FROM stored.names "
-            "WHERE rank = 0 AND key IN (SELECT unnest(?)) GROUP BY key",
-            [list({key for _, key in spans}) or [""]],
+        found = (
+            (span, self._keys.named("".join(_name_words(span.words)))) for span in spans_of(text, 8)
         )
-        rows = {key: entry for key, *entry in found}
-        return [Mention(span, *rows[key]) for span, key in spans if key in rows]
+        return [
+            Mention(span, named[0].row, named[0].known)
+            for span, named in found
+            if named and named[0].rank == 0
+        ]
 
     def continued(self, text: str) -> list[Span]:
         """The words from the start of a text for as long as some title starts with them too."""
@@ -129,54 +135,41 @@ class NameIndex:
         shared = max((Prefix.similarity(words, own.split()) for (own,) in titles), default=0)
         return typed[: shared and shared + len(typed) - len(words)]
 
-    def _within(self, row: int, found: list[tuple], year: int | None) -> int | None:
-        """The row, or else a namesake of it, such as another region's edition."""
-        if self._among is None or row in self._among:
-            return row
-        rank = next((entry[1] for entry in found if entry[0] == row), None)
-        namesakes = [entry for entry in found if entry[0] in self._among and entry[1] == rank == 0]
-        return self._choose(namesakes, year, ())
+    def _within(self, best: Named, found: list[Named], year: int | None) -> int | None:
+        """Its row, or else that of a namesake, such as another region's edition."""
+        if self._among is None or best.row in self._among:
+            return best.row
+        namesakes = [e for e in found if e.row in self._among and e.rank == best.rank == 0]
+        other = _best(namesakes, year, ())
+        return other.row if other else None
 
-    def _choose(
-        self, found: list[tuple[int, int, int, int | None]], year: int | None, recent: Sequence[int]
-    ) -> int | None:
-        if year:
-            # Sources disagree by a year on when something came out.
-            found = [e for e in found if e[3] == year] or [
-                e for e in found if e[3] is None or abs(e[3] - year) == 1
-            ]
-        best = min(found, key=lambda e: (e[1], e[0] not in recent, -e[2], e[0]), default=None)
-        return best[0] if best else None
-
-    def _where(self, condition: str, *parameters: object) -> list[tuple]:
-        return self._database.tuples(
+    def _where(self, condition: str, *parameters: object) -> list[Named]:
+        found = self._database.tuples(
             f"SELECT _row, rank, known, year FROM stored.names WHERE {condition} "
-            "ORDER BY rank, known DESC, _row LIMIT 200",
+            f"ORDER BY rank, known DESC, _row LIMIT {MOST_NAMESAKES}",
             parameters,
         )
+        return list(map(Named._make, found))
 
-    def _with_key(self, key: str) -> list[tuple]:
-        return self._where("size = ? AND key = ?", len(key), key)
+    def _exact(self, words: list[str], _recent: Sequence[int]) -> list[Named]:
+        return self._keys.named("".join(words))
 
-    def _exact(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
-        return self._with_key("".join(words))
+    def _initials(self, words: list[str], _recent: Sequence[int]) -> list[Named]:
+        return self._keys.named(_INITIALS + "".join(words))
 
-    def _initials(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
-        return self._with_key(_INITIALS + "".join(words))
-
-    def _with_words(self, words: list[str], also: str = "true") -> list[tuple]:
+    def _with_words(self, words: list[str], also: str = "true") -> list[Named]:
         each = " AND ".join(["contains(' ' || words || ' ', ?)"] * len(words))
         quick = max(words, key=len)
         return self._where(
             f"{also} AND contains(words, ?) AND {each}", quick, *(f" {w} " for w in words)
         )
 
-    def _among_recent(self, words: list[str], recent: Sequence[int]) -> list[tuple]:
+    def _among_recent(self, words: list[str], recent: Sequence[int]) -> list[Named]:
         if not recent:
             return []
         return self._with_words(words, f"_row IN ({', '.join(str(int(row)) for row in recent)})")
 
-    def _partial(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+    def _partial(self, words: list[str], _recent: Sequence[int]) -> list[Named]:
         """A name that starts a title. Long titles are also known by some of their words."""
         if len(words) < 2:
             return []
@@ -187,12 +180,12 @@ class NameIndex:
             return self._with_words(words)
         return self._where("contains(' ' || words || ' ', ?)", f" {' '.join(words)} ")
 
-    def _clipped(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+    def _clipped(self, words: list[str], _recent: Sequence[int]) -> list[Named]:
         """A well-known series goes by its first letters, unless those are a title themselves."""
         if len(words) != 2 or len(words[0]) < 3 or not words[1].isdigit():
             return []
         series, number = words
-        if self._with_key(series):
+        if self._keys.named(series):
             return []
         return self._where(
             f"known >= {WELL_KNOWN} AND starts_with(words, ?) "
@@ -202,7 +195,7 @@ class NameIndex:
             number,
         )
 
-    def _misspelt(self, words: list[str], _recent: Sequence[int]) -> list[tuple]:
+    def _misspelt(self, words: list[str], _recent: Sequence[int]) -> list[Named]:
         key = "".join(words)
         slips = 2 if len(key) >= 9 else 1
         # A slip changes at most two bits of `letters`, which rules out nearly every key at once.
@@ -215,15 +208,16 @@ class NameIndex:
         )
         near = [(other, distance) for other, distance, _ in near if is_typo(key, other)]
         closest = [other for other, distance in near if distance == near[0][1]]
-        return [entry for other in closest for entry in self._with_key(other)]
+        return [entry for other in closest for entry in self._keys.named(other)]
 
 
-def letters_of(key: str) -> int:
-    """A bit for each character that the key has an odd number of."""
-    bits = 0
-    for character in key:
-        bits ^= 1 << ord(character) % 61
-    return bits
+def _best(found: list[Named], year: int | None, recent: Sequence[int]) -> Named | None:
+    if year:
+        # Sources disagree by a year on when something came out.
+        found = [e for e in found if e.year == year] or [
+            e for e in found if e.year is None or abs(e.year - year) == 1
+        ]
+    return min(found, key=lambda e: (e.rank, e.row not in recent, -e.known, e.row), default=None)
 
 
 def is_typo(typed: str, meant: str) -> bool:

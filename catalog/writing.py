@@ -10,7 +10,8 @@ import pyarrow as pa
 from ..errors import CatalogError
 from .catalog import EVENTS, ITEMS, Catalog
 from .database import DATABASE
-from .names import letters_of, spellings
+from .keys import letters_of
+from .names import spellings
 from .reading import Events, Items
 from .reading.items import Values
 from .schema import OFFERED, SOLD_OUT, Schema

@@ -1,5 +1,6 @@
 """Starts the server."""
 
+import gc
 import logging
 import socket
 from pathlib import Path
@@ -36,6 +37,9 @@ def serve(
         opened.warm_up()
         conversations = Conversations(opened.graph, opened.storage)
         app = make_app(conversations, opened.parts.engine.catalog, access, most_turns)
+        # A full collection would walk all of torch and transformers, and stop every turn meanwhile.
+        gc.collect()
+        gc.freeze()
         host = f"[{access.bind}]" if family == socket.AF_INET6 else access.bind
         err.print(text(f"Chat at http://{host}:{listener.getsockname()[1]}/  Ctrl-C stops."))
         # A path holds a thread's id, which is its credential, so requests are not logged.

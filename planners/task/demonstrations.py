@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from pydantic import BaseModel, ConfigDict
@@ -22,6 +22,7 @@ from .form import Form
 NEAREST = 3
 SHORTLIST = 60
 PLACEHOLDER = re.compile(r"(?<![A-Z])(?:(?:ITEM|TYPE|MAKER)[23]?|NOUN|NUMBER)(?![A-Z])")
+_SLOT_WEIGHTS = {"ITEM": 0.15, "TYPE|MAKER": 0.04, r"(?<![A-Z\d])\d+": 0.1}
 
 
 class Demonstration(BaseModel):
@@ -90,22 +91,22 @@ def stand_ins(catalog: Catalog, skip: int = 0) -> dict[str, str]:
     return words
 
 
-def _unlikeness(one: str, other: str) -> float:
+class _Shape(NamedTuple):
     """Sentence vectors follow the topic. A request's form is also in its slots and small words."""
 
-    def slots(text: str) -> list[int]:
-        patterns = ("ITEM", "TYPE|MAKER", r"(?<![A-Z\d])\d+")
-        return [min(len(re.findall(pattern, text)), 2) for pattern in patterns]
+    slots: list[int]
+    words: set[str]
 
-    ours, theirs = (set(stems_of(PLACEHOLDER.sub(" ", text))) for text in (one, other))
-    shared = len(ours & theirs) / max(len(ours) * len(theirs), 1) ** 0.5
-    gaps = (
-        abs(a - b) + (bool(a) != bool(b)) for a, b in zip(slots(one), slots(other), strict=True)
-    )
-    return (
-        sum(weight * gap for weight, gap in zip((0.15, 0.04, 0.1), gaps, strict=True))
-        - 0.5 * shared
-    )
+    @classmethod
+    def of(cls, text: str) -> "_Shape":
+        slots = [min(len(re.findall(pattern, text)), 2) for pattern in _SLOT_WEIGHTS]
+        return cls(slots, set(stems_of(PLACEHOLDER.sub(" ", text))))
+
+    def unlikeness(self, other: "_Shape") -> float:
+        shared = len(self.words & other.words) / max(len(self.words) * len(other.words), 1) ** 0.5
+        slots = zip(_SLOT_WEIGHTS.values(), self.slots, other.slots, strict=True)
+        gaps = (weight * (abs(a - b) + (bool(a) != bool(b))) for weight, a, b in slots)
+        return sum(gaps) - 0.5 * shared
 
 
 class Demonstrations:
@@ -114,6 +115,7 @@ class Demonstrations:
         self.words = stand_ins(catalog)
         self.usable = [shown for shown in demonstrations if self._fits(shown)]
         self._varying = [shown for shown in self.usable if not shown.fixed]
+        self._shapes = [_Shape.of(shown.message) for shown in self._varying]
         self._collection: Any = None
         self._lock = threading.Lock()
 
@@ -136,9 +138,8 @@ class Demonstrations:
             include=["distances"],
         )
         places = zip(map(int, found["ids"][0]), found["distances"][0], strict=True)
-        ranked = sorted(
-            places, key=lambda hit: hit[1] + _unlikeness(message, self._varying[hit[0]].message)
-        )
+        shape = _Shape.of(message)
+        ranked = sorted(places, key=lambda hit: hit[1] + shape.unlikeness(self._shapes[hit[0]]))
         nearest = ranked[NEAREST - 1 :: -1]
         return [turn for place, _ in nearest for turn in self._varying_turns[place]]
 
