@@ -3,6 +3,7 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import pytest
 from rechain.app.server.guard import Access
@@ -219,6 +220,29 @@ def test_starting_over_keeps_the_fixed_condition_and_leaves_nothing_behind(film_
         assert b"little secret" not in b"".join(left) and not any((tmp_path / "s-locks").iterdir())
         turn = say(client, new, "anything").json()
         assert not turn["conditions"] and all(item["price"] < 9 for item in turn["items"])
+
+
+def test_a_thread_starts_with_searches_that_its_fixed_condition_leaves(film_folder):
+    with served(film_folder, planning(), token="owner-secret") as client:
+        first = client.get("/catalog").json()["starters"][0]
+        assert first in client.get(start(client)).json()["starters"]
+        where = {"where": f"NOT '{first['text']}' IN genres"}
+        starters = client.get(start(client, json=where, headers=OWNER)).json()["starters"]
+        assert starters and first not in starters
+        assert client.post("/threads", json={"where": "age < 9"}, headers=OWNER).status_code == 400
+
+
+def test_a_lost_lock_overwrites_no_answered_turn(film_folder, state, monkeypatch):
+    model = holding(DRAMA, CHEAP)
+    with served(film_folder, model, state) as client, ThreadPoolExecutor() as pool:
+        monkeypatch.setattr("rechain.app.locks.Locks.held", lambda *_: nullcontext())
+        thread = start(client)
+        slow = pool.submit(say, client, thread, "under 9")
+        assert model.entered.wait(30)
+        quick = say(client, thread, "a drama").json()
+        model.go.set()
+        assert slow.result().status_code == 429
+        assert client.get(thread).json()["turns"] == [quick]
 
 
 def test_a_clock_that_is_behind_loses_no_turn(film_folder, monkeypatch):

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,7 +26,7 @@ from ...graphs.state import Json
 from .conversations import Conversations, NoSuchThreadError
 from .guard import Access, Guard
 from .shapes import NewThread, Problem, Said, Thread, ThreadId, Turn
-from .welcome import welcome
+from .welcome import starters_of, welcome
 
 PAGE = Path(__file__).parent / "page"
 EVENTS = "text/event-stream"
@@ -48,6 +49,10 @@ def make_app(
         responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
     )
     turns, greeting = _Turns(conversations, access, most_turns), welcome(catalog)
+
+    @lru_cache(maxsize=256)
+    def starters_within(where: str | None) -> list[Json]:
+        return starters_of(catalog.restricted(where)) if where else greeting["starters"]
 
     @app.exception_handler(AnyHttpError)
     @app.exception_handler(RequestValidationError)
@@ -79,13 +84,14 @@ def make_app(
         is_guest = access.admits_guests and given.user is None and given.where is None
         if not (is_guest or access.is_owner(authorization)):
             raise HTTPException(401, "This needs the owner's token, which RECHAIN_TOKEN sets.")
-        if given.where:
-            catalog.restricted(given.where)
+        # This refuses a condition that cannot run.
+        starters_within(given.where)
         return ThreadId(id=conversations.start(given.user, given.where))
 
     @app.get("/threads/{id}", response_model=Thread)
     def read(thread: ThreadName) -> Json:
-        return {"id": thread, "turns": conversations.turns(_checked(thread))}
+        starters = starters_within(conversations.fixed_condition(_checked(thread)))
+        return {"id": thread, "turns": conversations.turns(thread), "starters": starters}
 
     @app.post("/threads/{id}/restart")
     def restart(thread: ThreadName) -> ThreadId:

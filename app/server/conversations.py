@@ -8,7 +8,7 @@ from typing import Any
 
 from langgraph.store.base import GetOp, PutOp
 
-from ...errors import InputError, RechainError
+from ...errors import BusyError, InputError, RechainError
 from ...graphs.agent import Agent
 from ...graphs.state import Json, Turn
 from ..state import THREADS, TURNS, Storage
@@ -36,6 +36,9 @@ class Conversations:
         wanted = [GetOp(TURNS, f"{thread}/{n}") for n in range(self._record(thread)["turns"])]
         found: list[Any] = self.storage.store.batch(wanted)
         return [item.value for item in found if item]
+
+    def fixed_condition(self, thread: str) -> str | None:
+        return self._record(thread)["where"]
 
     def delete(self, thread: str) -> None:
         with self._held(thread):
@@ -65,6 +68,9 @@ class Conversations:
             if count >= MOST_TURNS:
                 raise InputError(f"A conversation has at most {MOST_TURNS} turns. Start a new one.")
             turn, head = self._run(thread, record, text, request, emit)
+            # A lock is lost with its connection to the database.
+            if self._record(thread) != record:
+                raise BusyError("Another message was answered meanwhile. Send this one again.")
             record |= {
                 "turns": count + 1,
                 "head": head,

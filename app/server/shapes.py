@@ -69,6 +69,7 @@ class ThreadId(BaseModel):
 
 class Thread(ThreadId):
     turns: list[Turn]
+    starters: list[dict[str, Any]] = Field(description="Messages to offer before the first turn")
 
 
 class Problem(BaseModel):

@@ -10,6 +10,19 @@ _LOOKED_AT = 40
 
 
 def welcome(catalog: Catalog) -> Json:
+    schema = catalog.schema
+    return {
+        "noun": schema.noun,
+        "columns": [
+            column.model_dump(include={"name", "kind", "role", "unit"}) for column in schema.columns
+        ],
+        "starters": starters_of(catalog),
+        "longest_message": LONGEST_MESSAGE,
+    }
+
+
+def starters_of(catalog: Catalog) -> list[Json]:
+    """Searches to start with: kinds that some items are of, but not most."""
     schema, total, starters = catalog.schema, len(catalog.offered), {}
     for value in catalog.values.all[:_LOOKED_AT]:
         column = schema.by_name[value.column]
@@ -20,11 +33,4 @@ def welcome(catalog: Catalog) -> Json:
             if 1 < len(catalog.matching(condition.sql(schema))) < 0.6 * total:
                 request = {"intent": "find", "conditions": [condition.model_dump(mode="json")]}
                 starters.setdefault(value.text.casefold(), {"text": value.text, "request": request})
-    return {
-        "noun": schema.noun,
-        "columns": [
-            column.model_dump(include={"name", "kind", "role", "unit"}) for column in schema.columns
-        ],
-        "starters": list(starters.values())[:STARTERS],
-        "longest_message": LONGEST_MESSAGE,
-    }
+    return list(starters.values())[:STARTERS]

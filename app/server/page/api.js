@@ -21,7 +21,7 @@ const newThread = async (path) => (await (await call(path, { method: "POST" })).
 
 export const readCatalog = async () => (await call("catalog")).json();
 export const startThread = () => newThread("threads");
-export const readTurns = async (thread) => (await (await call(pathOf(thread))).json()).turns;
+export const readThread = async (thread) => (await call(pathOf(thread))).json();
 export const restartThread = (thread) => newThread(`${pathOf(thread)}/restart`);
 
 // Calls `on.items` and `on.reply` as they arrive, and gives the whole turn.

@@ -145,13 +145,15 @@ async function load() {
   $("text").maxLength = catalog.longest_message;
   $("text").placeholder = `Ask about ${catalog.noun}s`;
   $("invitation").textContent = "Say what you need, what you have liked, or what to leave out.";
-  $("starters").replaceChildren(...catalog.starters.map((own) => button(own.text, () => say(own))));
+  let { starters, turns = [] } = catalog;
   try {
-    for (const turn of thread ? await api.readTurns(thread) : []) openTurn(turn.text).close(turn);
+    if (thread) ({ starters, turns } = await api.readThread(thread));
   } catch (error) {
     if (error.status !== 404) throw error;
     keep(null);
   }
+  $("starters").replaceChildren(...starters.map((own) => button(own.text, () => say(own))));
+  for (const turn of turns) openTurn(turn.text).close(turn);
   showWelcome();
   if ($("turns").lastChild) reveal($("turns").lastChild);
 }
