@@ -7,7 +7,7 @@ from langchain_core.messages import HumanMessage
 
 from ..catalog import spoken_title
 from ..planners.policy import Situation, Split, splits_of
-from ..planners.task.wishes import EXAMPLE, REACTION
+from ..planners.task.wishes import EXAMPLE, REACTION, wanted_columns
 from .parts import Scene
 from .state import Json
 
@@ -88,14 +88,16 @@ def _only_act(scene: Scene) -> str | None:
 
 def _unshown(bus: Json) -> np.ndarray:
     """A question matters only if none of the items shown with it is the one."""
-    chances = np.array(bus["chances"][len(bus["items"]) :]) + 1e-6
+    # A turn that 0.1.0 left paused has none.
+    known = bus.get("chances") or [0.0] * len(bus["candidates"])
+    chances = np.array(known[len(bus["items"]) :]) + 1e-6
     return chances / chances.sum()
 
 
 def _splits(scene: Scene) -> tuple[list[Split], Split | None]:
     """Those of the open columns, and the best of a list from which they have named a value."""
     bus, wishes, catalog = scene.state.get("bus", {}), scene.new_wishes, scene.catalog
-    stated = {name for c in wishes.in_force(catalog.schema) if not c.negated for name in c.columns}
+    stated = wanted_columns(wishes.in_force(catalog.schema))
     lists = {c.name for c in catalog.schema.columns if c.kind == "list" and not c.per_variant}
     settled = {*stated, *wishes.asked} - (stated & lists) | set(wishes.declined)
     listed = len(bus["items"])

@@ -242,3 +242,12 @@ def test_a_thread_of_the_first_release_goes_on(shopper):
     turn = shopper.says("others", form(do="more"))
     assert turn["conditions"] == ["Drama"] and "104" not in ids(turn)
     assert (turn["question"] or {}).get("about") != "studio"
+
+
+def test_a_turn_that_the_first_release_left_paused_goes_on(shopper):
+    agent, config = shopper.agent, {"configurable": {"thread_id": "1"}}
+    agent.invoke({"request": {"liked": ["002"]}}, config, interrupt_after=["execute"])
+    bus = agent.get_state(config).values["bus"]
+    older = {name: value for name, value in bus.items() if name not in ("chances", "results")}
+    agent.update_state(config, {"bus": older}, as_node="execute")
+    assert agent.invoke(None, config)["items"] == bus["items"]

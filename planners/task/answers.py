@@ -14,7 +14,7 @@ from .cues import (
 from .form import TALK
 from .message import Message
 from .request import Reading, Request
-from .wishes import EXAMPLE, REACTION, Wishes
+from .wishes import EXAMPLE, REACTION, Wishes, wanted_columns
 
 NESTED = 0.8
 _MOVES_ON = re.compile(r"(?i)\b(instead|actually|forget|different|switch|change|(?<!for )now)\b")
@@ -81,5 +81,5 @@ def _nests(request: Request, message: Message, wishes: Wishes) -> bool:
 
 def _is_unstated(request: Request, wishes: Wishes) -> bool:
     """Whether no new value could be meant in place of an earlier one."""
-    stated = {name for old in wishes.conditions if not old.negated for name in old.columns}
+    stated = wanted_columns(wishes.conditions)
     return not any(c.columns & stated for c in request.conditions if not (c.negated or c.is_bound))

@@ -10,7 +10,7 @@ from .cues import (
 from .form import TALK
 from .message import Message
 from .request import Reading, Request
-from .wishes import Wishes
+from .wishes import Wishes, wanted_columns
 
 _POINTERS = frozenset({"those", "these", "them", "ones"})
 _OTHERS = frozenset({"else", "other", "others", "another", "different", "more", "next"})
@@ -104,5 +104,4 @@ def _maker_columns(request: Request, message: Message) -> set[str]:
 
 
 def _changes_the_maker(request: Request, message: Message, wishes: Wishes) -> bool:
-    stated = {name for old in wishes.conditions if not old.negated for name in old.columns}
-    return bool(_maker_columns(request, message) & stated)
+    return bool(_maker_columns(request, message) & wanted_columns(wishes.conditions))

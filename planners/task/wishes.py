@@ -21,6 +21,10 @@ def _joined(*lists: Iterable[str], without: Iterable[str] = ()) -> list[str]:
     return list(dict.fromkeys(item for items in lists for item in items if item not in gone))
 
 
+def wanted_columns(conditions: Iterable[Condition]) -> set[str]:
+    return {name for condition in conditions if not condition.negated for name in condition.columns}
+
+
 class Profile(BaseModel):
     """The part that holds whatever the subject."""
 
