@@ -67,3 +67,30 @@ def test_a_dropped_condition_is_not_claimed(shopper):
     plan = form({"horror": "want", "musical": "want"})
     turn = shopper.says("a horror musical", plan, responder=["[1] is a horror musical."])
     assert turn["relaxed"] == ["Horror"] and "is a horror" not in turn["reply"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "passes"),
+    [
+        ("[1] is a [A] for you.", False),
+        ("[1] is a film like [A].", True),
+        ("[1] is a drama, and [2] is by {first}.", False),
+        ("[1] is by {first}, and [2] by {second}.", True),
+        ("Try {first}'s [1] or {second}'s [2].", True),
+    ],
+)
+def test_an_item_gets_no_other_items_name_or_maker(engine, reply, passes):
+    shopper, plan = Shopper(engine), form({"Iron Orchard": "liked", "drama": "want"})
+    message = (
+        "I loved Iron Orchard. A drama? Bluebird, Tallgrass, Northlight Pictures, I don't mind"
+    )
+    first, second = (item["studio"] for item in shopper.says(message, plan)["items"][:2])
+    assert first != second
+    said = [reply.format(first=first, second=second)]
+    assert (not shopper.says(message, plan, responder=said)["trace"]["corrections"]) == passes
+
+
+def test_a_reply_may_repeat_both_ends_of_a_range(shopper):
+    plan, reply = form(limits=["price between 3 and 9"]), "[1] costs between $3 and $9."
+    turn = shopper.says("between $3 and $9", plan, responder=[reply])
+    assert "costs between $3 and $9." in turn["reply"]

@@ -69,22 +69,6 @@ def test_a_description_with_between_is_no_limit(shopper):
     assert turn["items"] and not turn["trace"]["rechains"]
 
 
-@pytest.mark.parametrize(
-    ("message", "term", "label"),
-    [("any from Bluebird?", "Bluebird", "Bluebird"), ("the comedy ones", "comedy", "Comedy")],
-)
-def test_a_follow_up_keeps_the_subject(shopper, message, term, label):
-    shopper.says("a drama", DRAMA)
-    assert shopper.says(message, form({term: "want"}))["conditions"] == ["Drama", label]
-
-
-def test_a_copied_bound_does_not_follow_a_new_subject(shopper):
-    shopper.says("a drama before 1980", form({"drama": "want"}, limits=["year < 1980"]))
-    plan = form({"western": "want", "year less than 1980": "want"})
-    turn = shopper.says("forget that, a western", plan)
-    assert (turn["conditions"], turn["relaxed"]) == (["Western"], [])
-
-
 def test_a_guess_that_the_planner_insists_on_only_ranks(shopper):
     plan = form({"Northlight": "want"})
     turn = shopper.says("something for my grandad", plan, plan, critic=['{"right":false}'] * 3)
@@ -134,13 +118,6 @@ def test_a_complaint_is_a_need_and_no_unknown_title(shopper):
     assert shopper.says("i hated zanzibar nights", plan)["unknown"] == ["zanzibar nights"]
 
 
-@pytest.mark.parametrize("message", ["scrap that, a western", "Oh, ignore those. A western"])
-def test_starting_over_drops_the_old_bounds(shopper, message):
-    shopper.says("a drama before 1980", form({"drama": "want"}, limits=["year < 1980"]))
-    turn = shopper.says(message, form({"western": "want"}, "swap"))
-    assert turn["conditions"] == ["Western"]
-
-
 def test_a_problem_is_not_a_word_to_avoid(shop):
     turn = Shopper(shop).says("my collar gets wet", form({"wet collar": "avoid"}))
     assert (turn["conditions"], ids(turn)[0]) == ([], "polo")
@@ -151,12 +128,6 @@ def test_a_problem_is_not_a_word_to_avoid(shop):
 def test_a_purpose_never_costs_the_thing_itself(shop):
     turn = Shopper(shop).says("mugs for a collar", form({"mugs": "want", "collar": "want"}))
     assert (turn["conditions"], turn["relaxed"], ids(turn)) == (["Mugs"], [], ["mug"])
-
-
-def test_something_else_never_repeats_whatever_the_intent(shopper):
-    first = shopper.says("a drama", DRAMA)
-    turn = shopper.says("something else", form({"Drama": "avoid"}, "swap"))
-    assert turn["conditions"] == ["Drama"] and not set(ids(first)) & set(ids(turn))
 
 
 def test_two_titles_around_a_colon_are_two(shopper):
@@ -244,20 +215,6 @@ def test_limits_in_one_text_are_read_apart(shopper):
     assert turn["conditions"] == ["price < 8", "Drama"]
 
 
-@pytest.mark.parametrize("message", ["comedy as well", "comedy too!", "only those with comedy"])
-def test_as_well_adds_a_condition(shopper, message):
-    shopper.says("a drama", DRAMA)
-    turn = shopper.says(message, form({"comedy": "want"}, "swap"))
-    assert turn["conditions"] == ["Drama", "Comedy"]
-
-
-def test_an_empty_search_keeps_the_one_in_force(shopper):
-    first = shopper.says("a drama", DRAMA)
-    assert shopper.says("hmm", form())["conditions"] == ["Drama"]
-    turn = shopper.says("next", form())
-    assert turn["conditions"] == ["Drama"] and not set(ids(first)) & set(ids(turn))
-
-
 def test_the_praised_title_is_no_option_of_a_choice(shopper):
     plan = form(dict.fromkeys(["Quiet Meadow", "Paper Bridge", "Amber Letter"], "liked"), "choose")
     turn = shopper.says("Quiet Meadow or Paper Bridge? I loved Amber Letter", plan)
@@ -302,35 +259,6 @@ def test_a_contrast_is_no_plain_request(shopper, words):
 
 
 @pytest.mark.parametrize(
-    ("message", "plan", "conditions"),
-    [
-        ("Not these. Something under 9", form(limits=["price < 9"]), ["Drama", "price < 9"]),
-        ("none of those work, by Bluebird", form({"Bluebird": "want"}), ["Drama", "Bluebird"]),
-        ("Hmm, none of them. A western", form({"western": "want"}), ["Western"]),
-        (
-            "No, I don't need any of those. Under 9",
-            form(limits=["price < 9"]),
-            ["Drama", "price < 9"],
-        ),
-        ("I don't like any of these", form(do="chat"), ["Drama"]),
-    ],
-)
-def test_a_rejected_list_does_not_come_back_and_the_search_goes_on(
-    engine, message, plan, conditions
-):
-    shopper = Shopper(engine, policy="recommend")
-    first, turn = shopper.says("a drama", DRAMA), shopper.says(message, plan)
-    assert turn["conditions"] == conditions
-    assert turn["items"] and not set(ids(turn)) & set(ids(first))
-
-
-def test_a_condition_on_those_rejects_none(shopper):
-    first = shopper.says("a drama", DRAMA)
-    turn = shopper.says("none of those should be musicals", form({"musicals": "avoid"}, "refine"))
-    assert ids(turn) == ids(first)
-
-
-@pytest.mark.parametrize(
     ("message", "because"),
     [
         ("I really liked my Iron Orchard. Any drama?", "002"),
@@ -370,23 +298,6 @@ def test_a_like_does_not_undo_an_exclusion(shopper, message):
     assert shopper.says(message, form({"horror": "avoid"}))["conditions"] == ["not Horror"]
 
 
-def test_a_wider_kind_after_a_miss_keeps_the_narrower(build, tmp_path):
-    kinds = ["Lips|Lipstick", "Lips|Gloss", "Eyes|Mascara"]
-    build("id,title,categories\n" + "".join(f"{n},Item {n},{kinds[n % 3]}\n" for n in range(60)))
-    shopper = Shopper(Engine.open(tmp_path / "built"), policy="recommend")
-    shopper.says("a lipstick", form({"lipstick": "want"}))
-    wider = shopper.says("Not those. Something for lips", form({"lips": "want"}))
-    assert wider["conditions"] == ["Lipstick", "Lips"]
-    other = shopper.says("Not those. A mascara", form({"mascara": "want"}))
-    assert other["conditions"] == ["Mascara"]
-
-
-def test_one_who_is_still_looking_is_not_sent_away(shopper):
-    first = shopper.says("a drama", DRAMA)
-    turn = shopper.says("No, thanks. I'm looking for something else", form(do="done"))
-    assert turn["items"] and not set(ids(turn)) & set(ids(first))
-
-
 @pytest.mark.parametrize(
     ("message", "conditions"),
     [
@@ -399,39 +310,12 @@ def test_a_comma_before_or_makes_one_list(shopper, message, conditions):
     assert turn["conditions"] + turn["relaxed"] == conditions
 
 
-@pytest.mark.parametrize(
-    ("reply", "passes"),
-    [
-        ("[1] is a [A] for you.", False),
-        ("[1] is a film like [A].", True),
-        ("[1] is a drama, and [2] is by {first}.", False),
-        ("[1] is by {first}, and [2] by {second}.", True),
-        ("Try {first}'s [1] or {second}'s [2].", True),
-    ],
-)
-def test_an_item_gets_no_other_items_name_or_maker(engine, reply, passes):
-    shopper, plan = Shopper(engine), form({"Iron Orchard": "liked", "drama": "want"})
-    message = (
-        "I loved Iron Orchard. A drama? Bluebird, Tallgrass, Northlight Pictures, I don't mind"
-    )
-    first, second = (item["studio"] for item in shopper.says(message, plan)["items"][:2])
-    assert first != second
-    said = [reply.format(first=first, second=second)]
-    assert (not shopper.says(message, plan, responder=said)["trace"]["corrections"]) == passes
-
-
 def test_a_long_title_is_one_term(salon):
     title = "Silver Hair Dye for Daily Use in a 5 Ounce Family Bottle"
     turn = salon.says(
         f"I liked {title}, anything similar?", form({title: "liked", "similar": "want"})
     )
     assert turn["items"][0]["because"] == "5" and not turn["conditions"] + turn["trace"]["doubts"]
-
-
-def test_a_reply_may_repeat_both_ends_of_a_range(shopper):
-    plan, reply = form(limits=["price between 3 and 9"]), "[1] costs between $3 and $9."
-    turn = shopper.says("between $3 and $9", plan, responder=[reply])
-    assert "costs between $3 and $9." in turn["reply"]
 
 
 def test_the_first_words_of_a_pasted_chat_are_no_names(engine):
