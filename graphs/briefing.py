@@ -71,6 +71,7 @@ def make_brief(scene: Scene) -> Brief:
         return Brief(["I'm not sure that I understood. Could you put it another way?"])
     form = scene.reading.form
     brief = Brief(_notices(scene), language=form.other_language if form else "")
+    was_called = bus.get("results") is not None
     if act == "clarify" and not scene.new_wishes.no_questions:
         brief.question = f"Is there another {noun} or a kind of {noun} that I can look for?"
     elif act == "clarify":
@@ -85,10 +86,12 @@ def make_brief(scene: Scene) -> Brief:
         brief.plain = f"Tell me what kind of {noun} you are after, and I will look."
     elif act == "close":
         brief.task, brief.plain = _instruction(act, noun=noun), "Glad I could help. Enjoy!"
-    elif act == "answer":
+    elif act == "answer" and not was_called:
         _answer(scene, brief)
-    elif bus["items"]:
+    elif act != "answer" and bus["items"]:
         _recommend(scene, brief, act)
+    if was_called:
+        _from_own_tool(bus, brief)
     return brief
 
 
@@ -220,9 +223,7 @@ def _ask(brief: Brief, act: str, question: Json, schema: Schema) -> None:
 def _answer(scene: Scene, brief: Brief) -> None:
     schema, bus = scene.catalog.schema, scene.state.get("bus", {})
     brief.task = _instruction("answer")
-    if bus.get("results") is not None:
-        _from_own_tool(bus, brief)
-    elif scene.reading.request.intent == "count":
+    if scene.reading.request.intent == "count":
         labels = [condition.label for condition in scene.plan.conditions]
         which = f" that match {_quoted(labels)}" if labels else ""
         brief.facts = [f"Number of {schema.noun}s in the catalog{which}: {bus['matched']}"]

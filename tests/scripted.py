@@ -29,6 +29,7 @@ DEFAULTS = {
     "summary": "They want films.",
     "values": '{"values":[]}',
     "translator": "",
+    "router": '{"source":"catalog.search"}',
     "shopper": "Something else, please.",
 }
 

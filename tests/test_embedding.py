@@ -126,7 +126,7 @@ def test_the_planner_calls_an_owners_tool_on_the_item_meant(film_folder, way):
         script={
             "planner": [PLANS[0], check],
             "arguments": arguments,
-            "router": ['{"source": "check_stock"}'],
+            "router": ['{"source": "catalog.search"}', '{"source": "check_stock"}'],
         }
     )
     agent = example("stock_check")["build"](film_folder, "price < 15", model)
@@ -135,6 +135,30 @@ def test_the_planner_calls_an_owners_tool_on_the_item_meant(film_folder, way):
     assert turn["reply"] == f"{first['items'][1]['title'][:-7]}: 3 left in Leeds."
     assert streamed in (None, turn["reply"]) and turn["conditions"] == ["Drama"]
     assert "check_stock: Tell whether" in model.prompts("router")[0]
+
+
+@pytest.mark.parametrize(
+    ("message", "terms", "conditions", "checked"),
+    [
+        ("do you have the second one in Leeds?", {"#2": "similar", "Leeds": "want"}, [], 1),
+        ("are these available in Leeds?", {"available": "want", "Leeds": "want"}, [], 5),
+        (
+            "one by Bluebird, to collect in Leeds",
+            {"Bluebird": "want", "Leeds": "want"},
+            ["Bluebird"],
+            5,
+        ),
+    ],
+)
+def test_a_tools_arguments_are_no_conditions_and_a_search_beside_it_is_kept(
+    engine, message, terms, conditions, checked
+):
+    shopper = Shopper(engine, tools=[example("stock_check")["check_stock"]])
+    shopper.says("a drama", form({"drama": "want"}))
+    answers = {"router": ['{"source": "check_stock"}'], "arguments": ['{"town": "Leeds"}']}
+    turn = shopper.says(message, form(terms, "refine"), **answers)
+    assert turn["conditions"] == ["Drama", *conditions] and not turn["relaxed"] + turn["unknown"]
+    assert turn["reply"].count("3 left in Leeds") == len(turn["items"]) == checked
 
 
 def test_an_owners_tool_can_be_async_lack_an_argument_or_fail(engine):

@@ -187,6 +187,16 @@ def closest_place(text: str) -> str | None:
     return found and (found[2] or f"#{found[1]}")
 
 
+def points_back(text: str) -> bool:
+    """Whether a question is about items that were shown.
+
+    >>> [points_back(t) for t in ("is it in stock?", "a board that is in stock")]
+    [True, False]
+    """
+    asking = r"is|are|does|do|can|will|have|got|get|ship|deliver|return"
+    return re.search(rf"(?i)\b({asking}) (it|this|that|these|those|they|them)\b", text) is not None
+
+
 def is_still_looking(text: str) -> bool:
     """Whether they want another list.
 

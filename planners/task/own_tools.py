@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.constants import TAG_NOSTREAM
@@ -16,13 +16,20 @@ from pydantic import RootModel
 
 from ... import prompts
 from ...catalog import Record, Schema
+from ...catalog.words import stems_of
 from ...errors import InputError
 from ...llm.calls import Speaker, Usage
+from .cues import is_praised, points_back
+from .form import Form
+from .message import Message
+from .references import places_in
 from .request import Call
+from .vocabulary import FILLER, NEUTRAL
 
 # Code fills these in, so an LLM never makes up an item.
 ITEM_ARGUMENTS = {"item_id": "id", "item_title": "title"}
 LONGEST_RESULT = 300
+_BUILT_IN = ("catalog.search", "catalog.details", "small.talk")
 _LOG = logging.getLogger("rechain")
 
 
@@ -38,24 +45,46 @@ class OwnTools:
             raise InputError("Two of `tools` have the same name.")
         return cls(by_name)
 
-    def choose(self, question: str, schema: Schema, speaker: Speaker, usage: Usage) -> str:
-        """The tool for a question, if any. A small model overlooks a tool offered in the form."""
-        listed = "\n".join(f"{name}: {_purpose(tool)}" for name, tool in self.by_name.items())
-        rules = prompts.render("own-tools", tools=listed, columns=", ".join(schema.by_name))
-        fields = {"source": {"enum": [*self.by_name, "catalog"]}}
-        shape = {
-            "type": "object",
-            "properties": fields,
-            "required": ["source"],
-            "additionalProperties": False,
-        }
-        found = speaker.structured(
-            [SystemMessage(rules), HumanMessage(question)], _Arguments, usage, shape
+    def choose(self, message: str, schema: Schema, speaker: Speaker, usage: Usage) -> str:
+        """A call of its own, since a small model overlooks a tool that is offered in the form."""
+        purposes = {name: _purpose(tool) for name, tool in self.by_name.items()}
+        rules, *examples, asked = prompts.with_examples(
+            "own-tools",
+            message,
+            noun=schema.noun,
+            columns=", ".join(schema.by_name),
+            tools="\n".join(f"{name}: {purpose}" for name, purpose in purposes.items()),
         )
+        # It also picks only what an example has picked, so each description serves as one.
+        for name, purpose in purposes.items():
+            examples[-2:-2] = [HumanMessage(purpose), AIMessage(json.dumps({"source": name}))]
+        shape = _object({"source": {"enum": [*_BUILT_IN, *purposes]}}) | {"required": ["source"]}
+        found = speaker.structured([rules, *examples, asked], _Arguments, usage, shape)
         return name if (name := str(found and found.root.get("source"))) in self.by_name else ""
 
     def takes_items(self, name: str) -> bool:
         return bool(ITEM_ARGUMENTS.keys() & self.by_name[name].args.keys())
+
+    def takes_over(self, call: Call, form: Form, message: Message) -> bool:
+        """Takes the tool's part out of a form, and tells whether that was all of it.
+
+        The planner knows nothing of the tool, so to it a town or an order's number is a wish.
+        """
+        given = set(stems_of(" ".join(map(str, call.arguments.values()))))
+        own = given | set(stems_of(_purpose(self.by_name[call.tool]))) | FILLER | NEUTRAL
+        linked = {term.text for term in message.terms if term.kind != "name"}
+        terms = {t: r for t, r in form.terms.items() if t in linked or set(stems_of(t)) - given}
+        wishes = [t for t, r in terms.items() if r != "ignore" and set(stems_of(t)) - own]
+        named = [*message.titles, *places_in(message.text)]
+        is_aside = form.do not in ("find", "refine", "swap", "more") or points_back(message.text)
+        is_aside |= any(not is_praised(name, message.text) for name in named)
+        sought = wishes or form.sort or message.names_a_bound
+        if not is_aside and (linked or (self.takes_items(call.tool) and sought)):
+            form.terms = terms
+            return False
+        form.terms, form.do = dict.fromkeys(named, "asked"), "facts"
+        form.limits, form.sql, form.sort = [], "", ""
+        return True
 
     def call_for(self, name: str, said: str, speaker: Speaker, usage: Usage) -> Call:
         """One more LLM call takes the tool's other arguments from the shopper's words."""
@@ -63,13 +92,12 @@ class OwnTools:
         fields = {n: own for n, own in schema["properties"].items() if n not in ITEM_ARGUMENTS}
         if not fields:
             return Call(tool=name)
-        # None is required, so that a value that was not given need not be invented.
-        schema = {"type": "object", "properties": fields, "additionalProperties": False}
         rules = prompts.render(
             "arguments", purpose=_purpose(self.by_name[name]), schema=json.dumps(fields)
         )
         prompt = [SystemMessage(rules), HumanMessage(said)]
-        found = speaker.structured(prompt, _Arguments, usage, schema)
+        # None is required, so that a value that was not given need not be invented.
+        found = speaker.structured(prompt, _Arguments, usage, _object(fields))
         given = found.root.items() if found else ()
         return Call(tool=name, arguments={n: v for n, v in given if n in fields and v is not None})
 
@@ -104,6 +132,10 @@ class OwnTools:
 
 class _Arguments(RootModel[dict[str, Any]]):
     pass
+
+
+def _object(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "additionalProperties": False}
 
 
 def _purpose(tool: BaseTool) -> str:

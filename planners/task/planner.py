@@ -13,8 +13,7 @@ from .form import Form, form_schema
 from .linking import Linker
 from .message import Message
 from .own_tools import OwnTools
-from .references import places_in
-from .request import Reading, Request
+from .request import Call, Reading, Request
 from .terms import Terms
 from .translating import in_english
 from .wishes import Wishes
@@ -61,23 +60,20 @@ class Planner:
         form.language = language or form.language
         earlier = "\n".join(dialogue.earlier)
         examples = self.demonstrations.words
-        tool = ""
-        if self.own_tools.by_name and form.do == "facts":
-            tool = self.own_tools.choose(message.text, self.catalog.schema, self.speaker, usage)
-        if tool and not self.own_tools.takes_items(tool):
-            reading = Reading(request=Request(intent="facts"), form=form)
-        else:
-            if tool:
-                # The rest, such as a size or a town, is for the tool and is no condition.
-                named = [*message.titles, *places_in(message.text)]
-                form.terms = dict.fromkeys(named, "asked")
-                form.limits, form.sql = [], ""
-            reading = Linker(form, message, earlier, wishes, terms, examples, rejected).read()
-        if tool and not (reading.faults or reading.is_only_unknown):
-            said = "\n".join([*dialogue.earlier[-2:], dialogue.message])
-            reading.call = self.own_tools.call_for(tool, said, self.speaker, usage)
-            reading.doubts = []
+        call = self._own_call(dialogue, message, usage)
+        is_all = call and self.own_tools.takes_over(call, form, message)
+        if call and is_all and not self.own_tools.takes_items(call.tool):
+            return Reading(request=Request(intent="facts"), form=form, call=call)
+        reading = Linker(form, message, earlier, wishes, terms, examples, rejected).read()
+        if call and not (reading.faults or reading.is_only_unknown):
+            reading.call, reading.doubts = call, []
         return reading
+
+    def _own_call(self, dialogue: Dialogue, message: Message, usage: Usage) -> Call | None:
+        tools, schema = self.own_tools, self.catalog.schema
+        tool = tools.by_name and tools.choose(message.text, schema, self.speaker, usage)
+        said = "\n".join([*dialogue.earlier[-2:], dialogue.message])
+        return tools.call_for(tool, said, self.speaker, usage) if tool else None
 
     @cached_property
     def _opening(self) -> list[BaseMessage]:
