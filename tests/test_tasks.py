@@ -215,6 +215,21 @@ def test_a_deal_needs_a_price_that_was_named(server, price, sl):
     assert (verdict.success, verdict.sl) == (sl is not None, pytest.approx(sl or 0))
 
 
+@pytest.mark.parametrize(
+    ("teacher", "student", "value"),
+    [
+        ("Try it.", "Is it “È vicino al vecchio ponte”?", 1),
+        ("Try it.", "è vicino al ponte", 0.5),
+        ("Say: è vicino al vecchio ponte.", "What does vicino mean?", 0.5),
+    ],
+)
+def test_a_translation_is_whole_only_if_the_student_wrote_it(server, teacher, student, value):
+    server.answers, task = [logprobs(_4=1)], read_task("tutoring")
+    lesson = [("teacher", teacher), ("student", student)]
+    verdict = Players.of(task).reward(task.example, lesson, Counter())
+    assert (verdict.value, verdict.success) == (value, value == 1)
+
+
 def test_each_role_has_its_own_model_and_only_the_judge_and_teacher_know_the_answer(tmp_path):
     (tmp_path / "cases").write_text(json.dumps(read_task("tutoring").example))
     models = [Troupe() for _ in range(3)]

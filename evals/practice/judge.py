@@ -5,9 +5,11 @@ import random
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
+from ...catalog.words import words_of
 from ...llm.calls import Usage
 from ...llm.voices import Voice
 from ...planners.policy.cases import Dialogue, Facts, as_script, filled
@@ -30,7 +32,7 @@ class RewardModel:
     def __call__(self, facts: Facts, dialogue: Dialogue, usage: Usage) -> Judgement:
         """An unreadable vote has the lowest value, and so has a deal without a readable price."""
         judge = self.judge
-        shares = self._shares(facts, dialogue, usage)
+        shares = self._founded(self._shares(facts, dialogue, usage), facts, dialogue)
         values = [verdict.value for verdict in judge.verdicts]
         price = worth = None
         if judge.price and shares[values.index(None)] > judge.success_above:
@@ -75,6 +77,16 @@ class RewardModel:
             votes = dict(Counter(draw.choices(list(votes), list(votes.values()), k=self.samples)))
         return [votes.get(place, 0) / sum(votes.values()) for place in range(len(options))]
 
+    def _founded(self, shares: list[float], facts: Facts, dialogue: Dialogue) -> list[float]:
+        """A small judge calls any attempt right, so a verdict without its words drops a grade."""
+        verdicts, (user, _) = self.judge.verdicts, dialogue[-1]
+        written = [_bare(text) for name, text in dialogue if name == user]
+        values = {n: own.value for n, own in enumerate(verdicts) if own.value is not None}
+        for place, lower in pairwise(sorted(values, key=values.__getitem__, reverse=True)):
+            if not any(_bare(filled(verdicts[place].needs, facts)) in text for text in written):
+                shares[place], shares[lower] = 0.0, shares[lower] + shares[place]
+        return shares
+
     def _price(self, price: Price, facts: Facts, dialogue: Dialogue, usage: Usage) -> float | None:
         """Only an amount that one of them named can be the deal."""
         question = f"{filled(price.question, facts)} Answer with the amount alone."
@@ -89,6 +101,10 @@ def _choice(answer: str, options: list[str]) -> int | None:
         return int(number[1]) - 1 if int(number[1]) <= len(options) else None
     bare = [text.strip().rstrip(".").casefold() for text in (answer, *options)]
     return bare[1:].index(bare[0]) if bare[0] in bare[1:] else None
+
+
+def _bare(text: str) -> str:
+    return "".join(words_of(text))
 
 
 def _amounts(text: str) -> set[float]:

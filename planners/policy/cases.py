@@ -75,5 +75,5 @@ def _texts(task: Task) -> Iterator[str]:
     yield from (task.introduction, task.assistant.prompt, task.user.prompt, *task.acts.values())
     yield from (line.text for line in task.opening)
     if judge := task.judge:
-        yield from (judge.prompt, judge.question, *(verdict.says for verdict in judge.verdicts))
-        yield judge.price.question if judge.price else ""
+        yield from (judge.prompt, judge.question, judge.price.question if judge.price else "")
+        yield from (text for own in judge.verdicts for text in (own.says, own.needs))

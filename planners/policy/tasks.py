@@ -43,6 +43,7 @@ class Line(_Part):
 class Verdict(_Part):
     says: Text
     value: float | None = Field(default=None, description="Without one, the price decides it")
+    needs: Text = Field(default="", description="Words that the user must have written")
 
 
 class Price(_Part):
@@ -64,6 +65,8 @@ class Judge(_Part):
     def _values_every_verdict(self) -> Self:
         if sum(verdict.value is None for verdict in self.verdicts) != bool(self.price):
             raise ValueError("each verdict needs a value, except the one deal of a judge's price")
+        if any(own.needs and own.value in (None, self.lowest) for own in self.verdicts):
+            raise ValueError("a verdict that `needs` words must have a value above the lowest")
         if not self.price and self.success_above < self.lowest:
             raise ValueError("success_above is below every verdict's value")
         return self
