@@ -1,6 +1,5 @@
 """Sentence vectors. The library takes seconds to import, so it loads on first use."""
 
-import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from .batching import Batcher
 from .hub import OWN_CODE_ONLY, model_folder, quiet_loading
 
 if TYPE_CHECKING:
@@ -22,15 +22,16 @@ class TextEncoder:
     def __init__(self, name: str) -> None:
         self.name = name
         self._model: SentenceTransformer | None = None
-        # A tokenizer cannot be used by two threads at once.
-        self._lock = threading.Lock()
+        self._batched = Batcher(self._encode)
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One vector of length 1 for each text."""
-        with self._lock:
-            if self._model is None:
-                self._model = self._load()
-            found = self._model.encode(list(texts) or [""], batch_size=64, show_progress_bar=False)
+        return self._batched(texts)
+
+    def _encode(self, texts: list[str]) -> NDArray[np.float32]:
+        if self._model is None:
+            self._model = self._load()
+        found = self._model.encode(texts or [""], batch_size=64, show_progress_bar=False)
         vectors = np.asarray(found, np.float32)[: len(texts)]
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 

@@ -153,8 +153,7 @@ class _Turns:
         loop, events = asyncio.get_running_loop(), asyncio.Queue[tuple[str, Any]]()
 
         def emit(name: str, data: Any) -> None:
-            if streams:
-                loop.call_soon_threadsafe(events.put_nowait, (name, data))
+            loop.call_soon_threadsafe(events.put_nowait, (name, data))
 
         def finish(done: asyncio.Future[Json]) -> None:
             self._free += 1
@@ -164,7 +163,14 @@ class _Turns:
                 events.put_nowait(("turn", done.result()))
 
         request = said.request and said.request.model_dump(mode="json", exclude_defaults=True)
-        work = self._conversations.answer, thread, said.text, request, key, emit
+        work = (
+            self._conversations.answer,
+            thread,
+            said.text,
+            request,
+            key,
+            emit if streams else None,
+        )
         loop.run_in_executor(self._workers, *work).add_done_callback(finish)
         # Until something is sent, a failure can still have its own status.
         name, data = first = await events.get()

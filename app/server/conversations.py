@@ -57,7 +57,7 @@ class Conversations:
         text: str,
         request: Json | None,
         key: str | None,
-        emit: Callable[[str, Json], None],
+        emit: Callable[[str, Json], None] | None,
     ) -> Json:
         """An earlier turn's `key` marks a retry, and gets that turn again."""
         store = self.storage.store
@@ -90,7 +90,7 @@ class Conversations:
         record: Json,
         text: str,
         request: Json | None,
-        emit: Callable[[str, Json], None],
+        emit: Callable[[str, Json], None] | None,
     ) -> tuple[Json, str]:
         """Goes on from the last answered turn's checkpoint, whatever was saved after it."""
         own = {"thread_id": thread} | ({"user": record["user"]} if record["user"] else {})
@@ -106,17 +106,18 @@ class Conversations:
             given,
             {"configurable": own | head, "metadata": mark},
             context=context,
-            stream_mode=["custom", "messages", "values"],
+            # With the first two, every node is handed to another thread.
+            stream_mode=["custom", "messages", "values"] if emit else ["values"],
             durability="exit",
         )
         state: Json = {}
         for mode, event in events:
-            if mode == "custom":
-                emit("items", event)
-            elif mode == "messages":
-                emit("reply", {"text": event[0].text})
-            else:
+            if mode == "values":
                 state = event
+            elif emit and mode == "custom":
+                emit("items", event)
+            elif emit:
+                emit("reply", {"text": event[0].text})
         (saved,) = self.storage.saver.list({"configurable": own}, filter=mark, limit=1)
         turn = {"text": text} | {name: state[name] for name in Turn.__annotations__}
         return turn, saved.checkpoint["id"]

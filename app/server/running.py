@@ -40,6 +40,7 @@ def serve(
         # A full collection would walk all of torch and transformers, and stop every turn meanwhile.
         gc.collect()
         gc.freeze()
+        gc.set_threshold(20_000)
         host = f"[{access.bind}]" if family == socket.AF_INET6 else access.bind
         err.print(text(f"Chat at http://{host}:{listener.getsockname()[1]}/  Ctrl-C stops."))
         # A path holds a thread's id, which is its credential, so requests are not logged.

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ...errors import ModelError
+from ...llm.batching import Batcher
 from ...llm.hardware import best_device, cpu_multiplies_bfloat16
 from ...llm.hub import OWN_CODE_ONLY, model_folder, quiet_loading
 from .cases import Dialogue, as_script
@@ -72,7 +73,7 @@ class FrozenEncoder:
             self._encoder.bfloat16()
         self.width = 2 * self._encoder.width
         self._known: OrderedDict[bytes, Tensor] = OrderedDict()
-        self._lock = threading.Lock()
+        self._lock, self._batched = threading.Lock(), Batcher(self._encode)
 
     def __call__(self, dialogues: Sequence[Dialogue]) -> Tensor:
         recent = [[text for _, text in turns[-MOST_TURNS:]] or [""] for turns in dialogues]
@@ -86,16 +87,20 @@ class FrozenEncoder:
     def _vectors(self, texts: list[str]) -> dict[str, Tensor]:
         # By digest, so that no shopper's words outlive their thread here.
         keys = {text: hashlib.sha1(text.encode(errors="replace")).digest() for text in texts}
-        with self._lock, torch.no_grad():
-            new = sorted((text for text in texts if keys[text] not in self._known), key=len)
-            for start in range(0, len(new), _BATCH):
-                batch = new[start : start + _BATCH]
-                found = nn.functional.normalize(self._encoder.vectors(batch)).cpu()
-                self._known.update(zip((keys[text] for text in batch), found, strict=True))
-            vectors = {text: self._known[key] for text, key in keys.items()}
+        with self._lock:
+            vectors = {text: self._known[key] for text, key in keys.items() if key in self._known}
+        if new := sorted((text for text in texts if text not in vectors), key=len):
+            vectors.update(zip(new, self._batched(new), strict=True))
+        with self._lock:
+            self._known.update((keys[text], vectors[text]) for text in new)
             while len(self._known) > REMEMBERED:
                 self._known.popitem(last=False)
         return vectors
+
+    @torch.no_grad()
+    def _encode(self, texts: list[str]) -> Tensor:
+        batches = (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        return nn.functional.normalize(torch.cat(list(map(self._encoder.vectors, batches)))).cpu()
 
 
 frozen_encoder = cache(FrozenEncoder)

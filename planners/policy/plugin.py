@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 import torch
@@ -27,7 +28,9 @@ class PlugIn(nn.Module):
     def __init__(self, design: Design, folder: Path | None = None) -> None:
         """With a `folder` it has the weights saved there."""
         super().__init__()
-        self.design, self._lock = design, threading.Lock()
+        self.design = design
+        # A tokenizer cannot serve two threads at once. A frozen encoder sees to that itself.
+        self._lock = threading.Lock() if design.tuned else nullcontext()
         self.text = self.bus = self.encoder = None
         if design.reads != "bus":
             if design.tuned:
