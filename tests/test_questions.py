@@ -204,11 +204,21 @@ def test_naming_an_item_answers_the_question(engine):
     assert turn["items"][0]["because"] == ids(first)[1]
 
 
-def test_the_closest_item_counts_beside_another_wish(engine):
+@pytest.mark.parametrize(
+    "words", ["Number 2 is the closest", "Number two is closer", "The second option comes closest"]
+)
+def test_the_closest_item_counts_beside_another_wish(engine, words):
     shopper = Shopper(engine, policy=Prefers("ask_reaction"))
     first = shopper.says("a drama", DRAMA)
-    turn = shopper.says("Number 2 is the closest. No horror", form({"horror": "avoid"}, "refine"))
+    turn = shopper.says(f"{words}. No horror", form({"horror": "avoid"}, "refine"))
     assert turn["items"][0]["because"] == ids(first)[1] and not set(ids(turn)) & set(ids(first))
+
+
+def test_turning_the_options_down_keeps_the_search(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_narrower"))
+    assert shopper.says("a drama", DRAMA)["question"]["about"] == "genres"
+    turn = shopper.says("Not those genres. I loved Iron Orchard", form({"Iron Orchard": "liked"}))
+    assert turn["conditions"] == ["Drama"] and turn["act"] != "ask_narrower"
 
 
 def test_a_search_that_is_only_restated_is_asked_nothing_again(engine):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from rechain.graphs import read_profile
 from rechain.planners.task.message import Message
 from rechain.recommenders import Engine
 from scripted import Shopper, form, ids
@@ -308,6 +309,26 @@ def test_a_like_does_not_undo_an_exclusion(shopper, message):
 def test_a_comma_before_or_makes_one_list(shopper, message, conditions):
     turn = shopper.says(message, form(dict.fromkeys(["drama", "western", "comedy"], "want")))
     assert turn["conditions"] + turn["relaxed"] == conditions
+
+
+@pytest.mark.parametrize(
+    ("message", "conditions"),
+    [
+        ("Not those either. A comedy with some drama", ["Comedy", "Drama"]),
+        ("I didn't like that either, but I want a comedy drama", ["Comedy", "Drama"]),
+        ("comedy, drama, either is fine", ["Comedy or Drama"]),
+        ("comedy, drama, I don't mind either.", ["Comedy or Drama"]),
+    ],
+)
+def test_either_joins_only_what_it_speaks_of(shopper, message, conditions):
+    turn = shopper.says(message, form({"comedy": "want", "drama": "want"}))
+    assert turn["conditions"] == conditions
+
+
+@pytest.mark.parametrize(("rest", "kept_as"), [("", "seen"), (" and hated it", "disliked")])
+def test_having_seen_an_item_is_no_dislike(shopper, rest, kept_as):
+    shopper.says(f"I already saw Iron Orchard{rest}", form({"Iron Orchard": "disliked"}), user="a")
+    assert read_profile(shopper.store, "a").model_dump(exclude_defaults=True) == {kept_as: ["002"]}
 
 
 def test_a_long_title_is_one_term(salon):

@@ -16,13 +16,15 @@ def _variance(values: np.ndarray, users: Sequence[str]) -> tuple[float, int]:
     return float(count / max(count - 1, 1) * (sums @ sums) / len(values) ** 2), count
 
 
-def mean_interval(values: np.ndarray, users: Sequence[str]) -> list[float] | None:
-    """Student's t. One user alone gives none."""
+def mean_interval(
+    values: np.ndarray, users: Sequence[str], lowest: float = -np.inf, highest: float = np.inf
+) -> list[float] | None:
+    """Student's t, cut to what is possible. One user alone gives none."""
     variance, count = _variance(values, users)
     if count < 2:
         return None
     margin = float(stdtrit(count - 1, 0.975)) * variance**0.5
-    return [float(values.mean()) - margin, float(values.mean()) + margin]
+    return np.clip(values.mean() + np.array([-margin, margin]), lowest, highest).tolist()
 
 
 def rate_interval(values: np.ndarray, users: Sequence[str]) -> list[float]:

@@ -30,7 +30,6 @@ LABELS = {
     "at": "Average turns",
     "sl": "Sale-to-list ratio",
 }
-_NO_RATES = ("turns", "questions", "at", "sl")
 
 
 def _simulation(transcript: Transcript) -> Measures:
@@ -109,13 +108,16 @@ def score(run: Run) -> Json:
     scores: Json = {"protocol": run.head.protocol, "settings": run.head.settings}
     scores |= {"cases": len(judged), "users": len(set(users))}
     scores |= {name: float(values.mean()) for name, values in table.items()}
+    most = run.head.settings.get("turns", TURNS)
+    ranges = {"turns": (1, most + 1), "questions": (0, most), "at": (1, most), "sl": (-1, 2)}
     scores["intervals"] = {
-        name: (mean_interval if name in _NO_RATES else rate_interval)(values, users)
+        name: mean_interval(values, users, *ranges[name])
+        if name in ranges
+        else rate_interval(values, users)
         for name, values in table.items()
     }
     if "turns" in table or "at" in table:
         won, took = (table[name] for name in (("sr", "at") if "at" in table else ("hit", "turns")))
-        most = run.head.settings.get("turns", TURNS)
         by_turn = [won * (took <= turn) for turn in range(1, most + 1)]
         scores["success_by_turn"] = [float(reached.mean()) for reached in by_turn]
         scores["success_by_turn_intervals"] = [rate_interval(own, users) for own in by_turn]

@@ -20,7 +20,11 @@ def grouped(roles: dict[str, str], message: Message) -> list[Group]:
     text = message.text.casefold()
     places = {term: text.find(term.casefold()) for term in roles}
     pair = list(roles.values()) == ["want", "want"] and " or " not in text
-    either = pair and re.search(r"\beither\b", text)
+    # In "Not those either. A dark comedy", the word closes an earlier thought.
+    either = pair and any(
+        not found[1] or found.start() > min(places.values())
+        for found in re.finditer(r"\beither\b( ?[,.;!—–-]| and\b| but\b)?", text)
+    )
     groups: list[Group] = []
     for term in sorted(roles, key=lambda term: places[term] % (len(text) + 1)):
         role = roles[term]

@@ -7,6 +7,7 @@ from .cues import (
     asks_about,
     is_still_looking,
     rejects_the_list,
+    rejects_the_options,
     says_goodbye,
     starts_over,
     turns_down,
@@ -30,7 +31,7 @@ def follow_the_list(reading: Reading, message: Message, wishes: Wishes) -> None:
         or (request.intent in TALK and says_goodbye(text))
     ):
         return
-    rejects = bool(wishes.shown) and rejects_the_list(text)
+    rejects = bool(wishes.shown) and (rejects_the_list(text) or rejects_the_options(text, about))
     if about in (EXAMPLE, REACTION) and _names_one(request, message, wishes):
         request.liked, request.items = [*request.liked, *request.items], []
         request.intent = "refine"

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ...catalog.words import stems_of
 from .message import Message
-from .vocabulary import FILLER, NEUTRAL
+from .vocabulary import FILLER, NEUTRAL, NUMBER_WORDS, PLACES
 
 Direction = Literal["<", ">"]
 
@@ -176,15 +176,23 @@ def is_praised(name: str, text: str, strictly: bool = False) -> bool:
     return pattern is not None and not (strictly or turns_down(text))
 
 
+def is_only_known(name: str, text: str) -> bool:
+    """Whether they have had an item already, and say nothing against it."""
+    had = r"(?:already (?:seen|saw|watched|read|played|own|have|got)|(?:'ve|have) seen)"
+    found = re.search(rf"(?i){had} [\"“]?{re.escape(name)}(.*)", text)
+    return found is not None and not turns_down(found[1])
+
+
 def closest_place(text: str) -> str | None:
     """The place in a list that is said to come closest.
 
     >>> closest_place("Not quite, but number 2 is the closest")
     '#2'
     """
-    place = r"(?:number |no\. ?|#)(\d\d?)|(the (?:first|second|third|fourth|fifth|last))(?: one)?"
+    numbered = rf"(?:number |option |no\. ?|#)(\d\d?|{'|'.join(NUMBER_WORDS)})"
+    place = rf"{numbered}|(the (?:{'|'.join(PLACES)}|last))(?: \w+)?"
     found = re.search(rf"(?:{place}) (?:is|was|comes|came) (?:the )?close", text.lower())
-    return found and (found[2] or f"#{found[1]}")
+    return found and (found[2] or f"#{NUMBER_WORDS.get(found[1], found[1])}")
 
 
 def points_back(text: str) -> bool:
@@ -228,6 +236,12 @@ def rejects_the_list(text: str) -> bool:
     [True, False]
     """
     return _REJECTION.search(text) is not None
+
+
+def rejects_the_options(text: str, column: str) -> bool:
+    """As in "not those colours", after a question about the colour."""
+    found = re.search(r"(?i)\b(?:not|none of|neither of) (?:those|these) (\w+)", text)
+    return found is not None and set(stems_of(found[1])) <= set(stems_of(column))
 
 
 def speaks_of_questions(message: Message) -> bool:

@@ -1,16 +1,15 @@
 """Finds the items that a form names or points at."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .message import Message
 from .request import Reading
+from .vocabulary import PLACES
 from .wishes import Wishes
 
 _PRONOUNS = frozenset({"that", "this", "it", "those", "these", "them", "that one", "this one"})
-_PLACES: Sequence[str] = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
-_PLACE = re.compile(rf"#(\d\d?|last)|(?:the )?({'|'.join(_PLACES)}|last)(?: one)?")
+_PLACE = re.compile(rf"#(\d\d?|last)|(?:the )?({'|'.join(PLACES)}|last)(?: one)?")
 
 
 def places_in(text: str) -> list[str]:
@@ -69,7 +68,7 @@ class References:
                 if place == "last"
                 else int(place)
                 if match[1]
-                else _PLACES.index(place) + 1
+                else PLACES.index(place) + 1
             )
             ids = listed[number - 1 : number]
         elif self.message.titles:

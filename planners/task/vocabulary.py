@@ -12,6 +12,7 @@ NUMBER_WORDS = {
     )
     for number, word in zip(numbers, words.split(), strict=True)
 }
+PLACES: list[str] = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _ENGLISH = frozenset(
     """
     i the and or but of for with from to is it that this those what which how any some something
