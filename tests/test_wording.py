@@ -331,6 +331,28 @@ def test_having_seen_an_item_is_no_dislike(shopper, rest, kept_as):
     assert read_profile(shopper.store, "a").model_dump(exclude_defaults=True) == {kept_as: ["002"]}
 
 
+@pytest.mark.parametrize(
+    ("verb", "kept_as"), [("really enjoyed", "liked"), ("never liked", "seen")]
+)
+def test_each_title_of_a_list_shares_its_praise(shopper, verb, kept_as):
+    plan = form({"Iron Orchard": "seen", "Quiet Meadow": "seen"})
+    shopper.says(f'I {verb} "Iron Orchard", and "Quiet Meadow". No rush', plan, user="a")
+    profile = read_profile(shopper.store, "a").model_dump(exclude_defaults=True)
+    assert list(profile) == [kept_as] and len(profile[kept_as]) == 2
+
+
+def test_free_is_not_lost_beside_another_bound(build, tmp_path):
+    build(
+        "id,title,price,year\n"
+        + "".join(f"{n},Game {n},{n % 3 * 5},{2000 + n}\n" for n in range(24))
+    )
+    shopper, dated = Shopper(Engine.open(tmp_path / "built")), "year > 2009"
+    plans = form(limits=[dated]), form(limits=[dated, "price = 0"])
+    critic = ['{"right":false,"problem":"It must be free"}']
+    turn = shopper.says("a free one from after 2009", *plans, critic=critic)
+    assert {item["price"] for item in turn["items"]} == {0}
+
+
 def test_a_long_title_is_one_term(salon):
     title = "Silver Hair Dye for Daily Use in a 5 Ounce Family Bottle"
     turn = salon.says(

@@ -176,6 +176,16 @@ def is_praised(name: str, text: str, strictly: bool = False) -> bool:
     return pattern is not None and not (strictly or turns_down(text))
 
 
+def is_among_likes(title: str, message: Message) -> bool:
+    """Whether a title is in a list of past likes, as in "I enjoyed X, Y and Z"."""
+    text = message.text
+    for own in sorted(message.titles, key=len, reverse=True):
+        text = text.replace(own, "ITEM" if own == title else "OTHER")
+    found = re.search(r"(?i:\b(?:lik|lov|ador|enjoy)ed)(?:\W|and|OTHER)+ITEM", text)
+    sentences = re.split(r"[.!?]\s", text)
+    return bool(found) and not any(turns_down(own) for own in sentences if "ITEM" in own)
+
+
 def is_only_known(name: str, text: str) -> bool:
     """Whether they have had an item already, and say nothing against it."""
     had = r"(?:already (?:seen|saw|watched|read|played|own|have|got)|(?:'ve|have) seen)"

@@ -253,8 +253,12 @@ class Linker:
         form = self.form
         used = [*form.limits, *(term for term, role in form.terms.items() if role != "ignore")]
         written = {stem for text in used for stem in stems_of(text)}
-        if not form.limits and not form.count and self.request.intent not in ("facts", *TALK):
-            for amount in self.message.amounts:
+        amounts = [] if form.limits or form.count else self.message.amounts
+        if form.limits and 0 not in Message(" ".join(form.limits), self.catalog).numbers:
+            # Beside another bound, small models leave out the one that is no number.
+            amounts = [amount for amount in self.message.amounts if amount.lower() == "free"]
+        if self.request.intent not in ("facts", *TALK):
+            for amount in amounts:
                 if not written >= set(stems_of(amount)) and not tells_a_story(amount, self.message):
                     self.reading.doubts.append(f'Is it right to leave out "{amount}"?')
         for text, kind in self.message.terms:

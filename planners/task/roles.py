@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...catalog.names import WELL_KNOWN
 from ...catalog.words import stems_of
 from .alternatives import Group, grouped
-from .cues import is_only_known, is_plainly_wanted, is_praised, turns_down
+from .cues import is_among_likes, is_only_known, is_plainly_wanted, is_praised, turns_down
 from .form import QUESTIONS, TITLE_ROLES, Form
 from .message import Message
 from .references import References
@@ -94,6 +94,8 @@ class Roles:
             return "liked" if is_title or (role == "disliked" and not is_value) else "ignore"
         if role == "disliked" and is_title and is_only_known(term, message.text):
             return "seen"
+        if role == "seen" and is_title and is_among_likes(term, message):
+            return "liked"
         if role in TITLE_ROLES and is_value and (term.islower() or not references.linked(term)):
             role = {"disliked": "avoid", "seen": "avoid"}.get(role, "want")
         elif role in ("want", "need", "avoid", "never") and is_title:
