@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph.store.base import GetOp, PutOp
@@ -12,6 +12,7 @@ from ...errors import BusyError, InputError, RechainError
 from ...graphs.agent import Agent
 from ...graphs.state import Json, Turn
 from ..state import THREADS, TURNS, Storage
+from .pacing import Pace, Places
 
 MOST_TURNS = 200
 
@@ -25,6 +26,7 @@ class NoSuchThreadError(RechainError):
 class Conversations:
     agent: Agent
     storage: Storage
+    places: Places = field(default_factory=Places)
 
     def start(self, user: str | None, where: str | None) -> str:
         thread = secrets.token_urlsafe(24)
@@ -102,23 +104,24 @@ class Conversations:
         # A button is answered at once, in code's words.
         context: Any = {"where": record["where"], "llm_replies": None if request is None else False}
         head = {"checkpoint_id": record["head"]} if record["head"] else {}
+        pace, state = Pace(self.places), Json()
         events: Any = self.agent.stream(
             given,
-            {"configurable": own | head, "metadata": mark},
+            {"configurable": own | head, "metadata": mark, "callbacks": [pace]},
             context=context,
             # With the first two, every node is handed to another thread.
             stream_mode=["custom", "messages", "values"] if emit else ["values"],
             durability="exit",
         )
-        state: Json = {}
-        for mode, event in events:
-            if mode == "values":
-                state = event
-            elif emit and mode == "custom":
-                emit("items", event)
-            elif emit:
-                emit("reply", {"text": event[0].text})
-        (saved,) = self.storage.saver.list({"configurable": own}, filter=mark, limit=1)
+        with pace:
+            for mode, event in events:
+                if mode == "values":
+                    state = event
+                elif emit and mode == "custom":
+                    emit("items", event)
+                elif emit:
+                    emit("reply", {"text": event[0].text})
+            (saved,) = self.storage.saver.list({"configurable": own}, filter=mark, limit=1)
         turn = {"text": text} | {name: state[name] for name in Turn.__annotations__}
         return turn, saved.checkpoint["id"]
 
