@@ -67,6 +67,7 @@ def _dialogue(scene: Scene) -> Dialogue:
         message=scene.message,
         earlier=tuple(scene.answered[state.get("summarised", 0) :]),
         summary=state.get("summary", ""),
+        last_tools=tuple(step["tool"] for step in state.get("trace", {}).get("tracker", [])),
     )
 
 

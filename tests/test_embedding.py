@@ -5,6 +5,7 @@ import json
 import runpy
 import sys
 from pathlib import Path
+from typing import Literal
 
 import pytest
 from langchain.agents import create_agent
@@ -170,18 +171,59 @@ def test_an_owners_tool_can_be_async_lack_an_argument_or_fail(engine):
     shopper, plan = Shopper(engine, tools=[opening_hours]), form(do="facts")
     replies = [
         shopper.says(
-            "when are you open?",
+            "when are you open on Monday or Sunday?",
             plan,
             arguments=[json.dumps(given)],
             router=['{"source": "opening_hours"}'],
         )["reply"]
-        for given in ({"day": "Monday"}, {}, {"day": "secret"})
+        for given in ({"day": "Monday"}, {}, {"day": "Sunday"})
     ]
     assert replies == [
         "From 9 to 5.",
         "To check that, I need the day.",
         "I could not check that just now.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("message", "given", "passed"),
+    [
+        ("has my order left?", {"number": "your_order_number"}, {}),
+        ("has my order left?", {"number": "12345", "parcels": 1}, {}),
+        ("where is order 55123?", {"number": "551"}, {}),
+        ("where is ab-123?", {"number": "AB123"}, {"number": "AB123"}),
+        ("the two parcels of 77", {"number": "77", "parcels": 2}, {"number": "77", "parcels": 2}),
+        ("77, sent by plane", {"number": "77", "way": "air"}, {"number": "77", "way": "air"}),
+    ],
+)
+def test_an_argument_that_the_shopper_never_gave_is_not_passed(engine, message, given, passed):
+    @tool
+    def track(number: str, parcels: int = 1, way: Literal["air", "sea"] | None = None) -> str:
+        """Tell where an order is."""
+        return "On its way"
+
+    answers = {"router": ['{"source": "track"}'], "arguments": [json.dumps(given)]}
+    turn = Shopper(engine, tools=[track]).says(message, form(do="facts"), **answers)
+    assert turn["trace"]["tracker"][-1]["input"] == passed
+    assert turn["reply"] == ("On its way." if passed else "To check that, I need the number.")
+
+
+def test_a_follow_up_asks_the_same_tool_about_the_same_item(engine):
+    shopper = Shopper(engine, tools=[example("stock_check")["check_stock"]])
+    shopper.says("a drama", form({"drama": "want"}))
+    first, second = (
+        shopper.says(
+            message,
+            form({town: "want"}, "refine"),
+            router=['{"source": "check_stock"}'],
+            arguments=[json.dumps({"town": town})],
+        )
+        for message, town in (("is the second in Leeds?", "Leeds"), ("and in York?", "York"))
+    )
+    assert second["reply"] == first["reply"].replace("3 left in Leeds", "0 left in York")
+    assert shopper.model.prompts("router")[-1].endswith(
+        'is the second in Leeds?\n{"source": "check_stock"}\nand in York?'
+    )
 
 
 NO_SCI_FI = "NOT 'Sci-Fi' IN genres"

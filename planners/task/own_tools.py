@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.constants import TAG_NOSTREAM
@@ -16,7 +16,7 @@ from pydantic import RootModel
 
 from ... import prompts
 from ...catalog import Record, Schema
-from ...catalog.words import stems_of
+from ...catalog.words import spans_of, stems_of
 from ...errors import InputError
 from ...llm.calls import Speaker, Usage
 from .cues import is_praised, points_back
@@ -24,7 +24,7 @@ from .form import Form
 from .message import Message
 from .references import places_in
 from .request import Call
-from .vocabulary import FILLER, NEUTRAL
+from .vocabulary import FILLER, NEUTRAL, NUMBER_WORDS
 
 # Code fills these in, so an LLM never makes up an item.
 ITEM_ARGUMENTS = {"item_id": "id", "item_title": "title"}
@@ -45,8 +45,18 @@ class OwnTools:
             raise InputError("Two of `tools` have the same name.")
         return cls(by_name)
 
-    def choose(self, message: str, schema: Schema, speaker: Speaker, usage: Usage) -> str:
-        """A call of its own, since a small model overlooks a tool that is offered in the form."""
+    def choose(
+        self,
+        message: str,
+        last: tuple[str, str] | None,
+        schema: Schema,
+        speaker: Speaker,
+        usage: Usage,
+    ) -> str:
+        """A call of its own, since a small model overlooks a tool that is offered in the form.
+
+        `last` is the message before and its tool, if it had one, for an "and in York?" to follow.
+        """
         purposes = {name: _purpose(tool) for name, tool in self.by_name.items()}
         rules, *examples, asked = prompts.with_examples(
             "own-tools",
@@ -57,7 +67,8 @@ class OwnTools:
         )
         # It also picks only what an example has picked, so each description serves as one.
         for name, purpose in purposes.items():
-            examples[-2:-2] = [HumanMessage(purpose), AIMessage(json.dumps({"source": name}))]
+            examples[-2:-2] = _picked(purpose, name)
+        examples += _picked(*last) if last else []
         shape = _object({"source": {"enum": [*_BUILT_IN, *purposes]}}) | {"required": ["source"]}
         found = speaker.structured([rules, *examples, asked], _Arguments, usage, shape)
         return name if (name := str(found and found.root.get("source"))) in self.by_name else ""
@@ -99,7 +110,8 @@ class OwnTools:
         # None is required, so that a value that was not given need not be invented.
         found = speaker.structured(prompt, _Arguments, usage, _object(fields))
         given = found.root.items() if found else ()
-        return Call(tool=name, arguments={n: v for n, v in given if n in fields and v is not None})
+        kept = {n: v for n, v in given if n in fields and _was_given(v, fields[n], said)}
+        return Call(tool=name, arguments=kept)
 
     def run(self, call: Call, items: list[Record]) -> tuple[list[Record], Record]:
         """Each result, and the tracker's record. A failure's cause goes to the log alone."""
@@ -132,6 +144,23 @@ class OwnTools:
 
 class _Arguments(RootModel[dict[str, Any]]):
     pass
+
+
+def _was_given(value: Any, field: dict[str, Any], said: str) -> bool:
+    """Small models make up an order's number. Only a choice or a date may be in other words."""
+    kinds = [field, *field.get("anyOf", [])]
+    if type(value) not in (str, int, float) or any(
+        own.keys() & {"enum", "format"} for own in kinds
+    ):
+        return value is not None
+    typed, words = stems_of(said), stems_of(str(value).removesuffix(".0"))
+    known = {*typed, *(str(NUMBER_WORDS[word]) for word in typed if word in NUMBER_WORDS)}
+    known |= {"".join(span.words) for span in spans_of(said, 4)}
+    return bool(words) and (set(words) <= known or "".join(words) in known)
+
+
+def _picked(message: str, name: str) -> list[BaseMessage]:
+    return [HumanMessage(message), AIMessage(json.dumps({"source": name}))]
 
 
 def _object(fields: dict[str, Any]) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class Dialogue:
     message: str
     earlier: tuple[str, ...] = ()
     summary: str = ""
+    last_tools: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,12 @@ class Planner:
 
     def _own_call(self, dialogue: Dialogue, message: Message, usage: Usage) -> Call | None:
         tools, schema = self.own_tools, self.catalog.schema
-        tool = tools.by_name and tools.choose(message.text, schema, self.speaker, usage)
-        said = "\n".join([*dialogue.earlier[-2:], dialogue.message])
+        if not tools.by_name:
+            return None
+        used = next((name for name in dialogue.last_tools if name in tools.by_name), None)
+        last = (dialogue.earlier[-1], used) if used and dialogue.earlier else None
+        tool = tools.choose(message.text, last, schema, self.speaker, usage)
+        said = "\n".join(dict.fromkeys([*dialogue.earlier[-2:], dialogue.message, message.text]))
         return tools.call_for(tool, said, self.speaker, usage) if tool else None
 
     @cached_property
