@@ -316,6 +316,9 @@ def test_a_comma_before_or_makes_one_list(shopper, message, conditions):
     [
         ("Not those either. A comedy with some drama", ["Comedy", "Drama"]),
         ("I didn't like that either, but I want a comedy drama", ["Comedy", "Drama"]),
+        ("Not those either: a comedy drama", ["Comedy", "Drama"]),
+        ("I'm fine with either, comedy, drama", ["Comedy or Drama"]),
+        ("I don't mind either - a comedy / a drama", ["Comedy or Drama"]),
         ("comedy, drama, either is fine", ["Comedy or Drama"]),
         ("comedy, drama, I don't mind either.", ["Comedy or Drama"]),
     ],
@@ -325,7 +328,15 @@ def test_either_joins_only_what_it_speaks_of(shopper, message, conditions):
     assert turn["conditions"] == conditions
 
 
-@pytest.mark.parametrize(("rest", "kept_as"), [("", "seen"), (" and hated it", "disliked")])
+@pytest.mark.parametrize(
+    ("rest", "kept_as"),
+    [
+        ("", "seen"),
+        (". Show me something else", "seen"),
+        (" and it was dreadful", "disliked"),
+        (". What a waste of time", "disliked"),
+    ],
+)
 def test_having_seen_an_item_is_no_dislike(shopper, rest, kept_as):
     shopper.says(f"I already saw Iron Orchard{rest}", form({"Iron Orchard": "disliked"}), user="a")
     assert read_profile(shopper.store, "a").model_dump(exclude_defaults=True) == {kept_as: ["002"]}
@@ -341,6 +352,19 @@ def test_each_title_of_a_list_shares_its_praise(shopper, verb, kept_as):
     assert list(profile) == [kept_as] and len(profile[kept_as]) == 2
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I loved Quiet Meadow. Iron Orchard I have already seen",
+        "I loved Quiet Meadow, Iron Orchard was just okay",
+        "My wife loved Iron Orchard so I've seen it",
+    ],
+)
+def test_praise_of_another_or_by_another_is_no_like(shopper, message):
+    shopper.says(message, form({"Iron Orchard": "seen"}), user="a")
+    assert read_profile(shopper.store, "a").model_dump(exclude_defaults=True) == {"seen": ["002"]}
+
+
 def test_free_is_not_lost_beside_another_bound(build, tmp_path):
     build(
         "id,title,price,year\n"
@@ -351,6 +375,7 @@ def test_free_is_not_lost_beside_another_bound(build, tmp_path):
     critic = ['{"right":false,"problem":"It must be free"}']
     turn = shopper.says("a free one from after 2009", *plans, critic=critic)
     assert {item["price"] for item in turn["items"]} == {0}
+    assert not shopper.says("Feel free to pick one after 2009", plans[0])["trace"]["doubts"]
 
 
 def test_a_long_title_is_one_term(salon):

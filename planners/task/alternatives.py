@@ -8,6 +8,7 @@ from .message import Message
 _OR = re.compile(r"(\s\w+)?,? or (an? |maybe )?")
 _REST_OF_A_LIST = re.compile(r"(, [\w -]{1,25})*?, or ")
 _IN_A_LIST = re.compile(r"\W*(an? )?|.*\b(or|nor)\b.*")
+_NOR_THAT = re.compile(r"(\bno|n['’]t)(?!t? (really )?(mind|care))[^,.;!?]*\beither\b")
 
 
 class Group(NamedTuple):
@@ -21,10 +22,10 @@ def grouped(roles: dict[str, str], message: Message) -> list[Group]:
     places = {term: text.find(term.casefold()) for term in roles}
     pair = list(roles.values()) == ["want", "want"] and " or " not in text
     # In "Not those either. A dark comedy", the word closes an earlier thought.
-    either = pair and any(
-        not found[1] or found.start() > min(places.values())
-        for found in re.finditer(r"\beither\b( ?[,.;!—–-]| and\b| but\b)?", text)
-    )
+    closing = [
+        found.end() for found in _NOR_THAT.finditer(text, 0, min(places.values(), default=0))
+    ]
+    either = pair and re.search(r"\beither\b", text[max(closing, default=0) :])
     groups: list[Group] = []
     for term in sorted(roles, key=lambda term: places[term] % (len(text) + 1)):
         role = roles[term]

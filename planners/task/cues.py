@@ -181,16 +181,20 @@ def is_among_likes(title: str, message: Message) -> bool:
     text = message.text
     for own in sorted(message.titles, key=len, reverse=True):
         text = text.replace(own, "ITEM" if own == title else "OTHER")
-    found = re.search(r"(?i:\b(?:lik|lov|ador|enjoy)ed)(?:\W|and|OTHER)+ITEM", text)
-    sentences = re.split(r"[.!?]\s", text)
-    return bool(found) and not any(turns_down(own) for own in sentences if "ITEM" in own)
+    others = r"(?:[ ,\"“”]|and|OTHER|\(\d{4}\))*"
+    liking = r"(?i:\b(?:i|we)(?:['’]ve| have)? (?:really |also )?(?:lik|lov|ador|enjoy)ed)"
+    # In "I loved X, Y was okay", the second title starts a clause of its own.
+    ending = r"(?:[.!?;]|$|so\b|in the past|before|recently)"
+    return re.search(f"{liking}{others}ITEM{others}{ending}", text) is not None
 
 
-def is_only_known(name: str, text: str) -> bool:
-    """Whether they have had an item already, and say nothing against it."""
-    had = r"(?:already (?:seen|saw|watched|read|played|own|have|got)|(?:'ve|have) seen)"
-    found = re.search(rf"(?i){had} [\"“]?{re.escape(name)}(.*)", text)
-    return found is not None and not turns_down(found[1])
+def is_only_known(name: str, message: Message) -> bool:
+    """Whether they have had an item already, and no word could be a verdict on it."""
+    had = r"(?i)(?:already (?:seen|saw|watched|read|played|own|have|got)|(?:['’]ve|have) seen) "
+    rest = stems_of(re.sub(had, "", message.with_placeholders()))
+    is_neutral = set(rest) <= NEUTRAL | FILLER | {"item", "type", "maker", "noun"}
+    found = re.search(rf"{had}[\"“]?{re.escape(name)}", message.text)
+    return found is not None and is_neutral and not turns_down(message.text)
 
 
 def closest_place(text: str) -> str | None:
@@ -198,10 +202,12 @@ def closest_place(text: str) -> str | None:
 
     >>> closest_place("Not quite, but number 2 is the closest")
     '#2'
+    >>> closest_place("The last film was close to three hours")
     """
     numbered = rf"(?:number |option |no\. ?|#)(\d\d?|{'|'.join(NUMBER_WORDS)})"
     place = rf"{numbered}|(the (?:{'|'.join(PLACES)}|last))(?: \w+)?"
-    found = re.search(rf"(?:{place}) (?:is|was|comes|came) (?:the )?close", text.lower())
+    close = rf"close(?:st|r)?\b(?! to (?:[$€£¥]?\d|(?:{'|'.join(NUMBER_WORDS)})\b))"
+    found = re.search(rf"(?:{place}) (?:is|was|comes|came) (?:the )?{close}", text.lower())
     return found and (found[2] or f"#{NUMBER_WORDS.get(found[1], found[1])}")
 
 

@@ -162,7 +162,7 @@ class Message:
     def amounts(self) -> list[str]:
         """The other numbers that are no part of a name. They are likely to be bounds."""
         price = self.catalog.schema.with_role("price")
-        free = r"|(?<![-\w])[Ff]ree(?![-\w])" if price and price.low == 0 else ""
+        free = r"|(?<![-\w])(?<![Ff]eel )[Ff]ree(?![-\w]| time)" if price and price.low == 0 else ""
         return re.findall(_AMOUNT + free, _COUNTED.sub("", self.with_placeholders()))
 
     @property

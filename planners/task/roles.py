@@ -92,7 +92,7 @@ class Roles:
         ):
             # The brand or kind of something that they liked is not yet a wish.
             return "liked" if is_title or (role == "disliked" and not is_value) else "ignore"
-        if role == "disliked" and is_title and is_only_known(term, message.text):
+        if role == "disliked" and is_title and is_only_known(term, message):
             return "seen"
         if role == "seen" and is_title and is_among_likes(term, message):
             return "liked"
