@@ -220,6 +220,7 @@ def test_a_deal_needs_a_price_that_was_named(server, price, sl):
     [
         ("Try it.", "Is it “È vicino al vecchio ponte”?", 1),
         ("Try it.", "è vicino al ponte", 0.5),
+        ("Try it.", "It must be vicino al vecchio ponte", 0.5),
         ("Say: è vicino al vecchio ponte.", "What does vicino mean?", 0.5),
     ],
 )

@@ -5,11 +5,10 @@ import random
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import pairwise
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
 
-from ...catalog.words import words_of
+from ...catalog.words import spans_of, words_of
 from ...llm.calls import Usage
 from ...llm.voices import Voice
 from ...planners.policy.cases import Dialogue, Facts, as_script, filled
@@ -80,10 +79,13 @@ class RewardModel:
     def _founded(self, shares: list[float], facts: Facts, dialogue: Dialogue) -> list[float]:
         """A small judge calls any attempt right, so a verdict without its words drops a grade."""
         verdicts, (user, _) = self.judge.verdicts, dialogue[-1]
-        written = [_bare(text) for name, text in dialogue if name == user]
+        written = [text for name, text in dialogue if name == user]
         values = {n: own.value for n, own in enumerate(verdicts) if own.value is not None}
-        for place, lower in pairwise(sorted(values, key=values.__getitem__, reverse=True)):
-            if not any(_bare(filled(verdicts[place].needs, facts)) in text for text in written):
+        ranked = sorted(values, key=values.__getitem__, reverse=True)
+        for place in ranked:
+            lower = next((other for other in ranked if values[other] < values[place]), None)
+            needed = filled(verdicts[place].needs, facts)
+            if needed and lower is not None and not any(_holds(own, needed) for own in written):
                 shares[place], shares[lower] = 0.0, shares[lower] + shares[place]
         return shares
 
@@ -103,8 +105,10 @@ def _choice(answer: str, options: list[str]) -> int | None:
     return bare[1:].index(bare[0]) if bare[0] in bare[1:] else None
 
 
-def _bare(text: str) -> str:
-    return "".join(words_of(text))
+def _holds(text: str, phrase: str) -> bool:
+    """As whole words, however they are spaced: "all' albero" is "all'albero"."""
+    words = words_of(phrase)
+    return "".join(words) in {"".join(span.words) for span in spans_of(text, 2 * len(words))}
 
 
 def _amounts(text: str) -> set[float]:
