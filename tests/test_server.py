@@ -232,6 +232,17 @@ def test_a_thread_starts_with_searches_that_its_fixed_condition_leaves(film_fold
         assert client.post("/threads", json={"where": "age < 9"}, headers=OWNER).status_code == 400
 
 
+def test_a_thread_is_read_though_a_rebuild_took_its_conditions_column(tmp_path):
+    folder, state = tmp_path / "films", tmp_path / "threads.sqlite"
+    build_catalog(films(), out=folder)
+    with served(folder, planning(DRAMA), state, token="owner-secret") as client:
+        thread = start(client, json={"where": "price < 9"}, headers=OWNER)
+        turn = say(client, thread, "a drama").json()
+    build_catalog(films().drop(columns="price"), out=folder)
+    with served(folder, planning(), state) as client:
+        assert client.get(thread).json()["turns"] == [turn]
+
+
 def test_a_lost_lock_overwrites_no_answered_turn(film_folder, state, monkeypatch):
     model = holding(DRAMA, CHEAP)
     with served(film_folder, model, state) as client, ThreadPoolExecutor() as pool:

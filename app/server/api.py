@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from importlib import metadata
 from pathlib import Path
@@ -90,7 +91,10 @@ def make_app(
 
     @app.get("/threads/{id}", response_model=Thread)
     def read(thread: ThreadName) -> Json:
-        starters = starters_within(conversations.fixed_condition(_checked(thread)))
+        where, starters = conversations.fixed_condition(_checked(thread)), []
+        # A rebuilt catalog may lack the condition's column, and the turns can still be read.
+        with suppress(InputError, QueryError):
+            starters = starters_within(where)
         return {"id": thread, "turns": conversations.turns(thread), "starters": starters}
 
     @app.post("/threads/{id}/restart")

@@ -30,7 +30,10 @@ def starters_of(catalog: Catalog) -> list[Json]:
         if is_a_kind and len(value.text) <= 24 and not value.text.isdigit():
             clause = Clause(column=value.column, op="is", value=value.text)
             condition = Condition(label=value.text, any_of=(clause,))
-            if 1 < len(catalog.matching(condition.sql(schema))) < 0.6 * total:
+            count = len(catalog.matching(condition.sql(schema)))
+            if 1 < count < 0.6 * total:
                 request = {"intent": "find", "conditions": [condition.model_dump(mode="json")]}
-                starters.setdefault(value.text.casefold(), {"text": value.text, "request": request})
-    return list(starters.values())[:STARTERS]
+                starter = {"text": value.text, "request": request}
+                starters.setdefault(value.text.casefold(), (count, starter))
+    commonest = sorted(starters.values(), key=lambda own: -own[0])
+    return [starter for _, starter in commonest[:STARTERS]]
