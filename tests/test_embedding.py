@@ -162,6 +162,69 @@ def test_a_tools_arguments_are_no_conditions_and_a_search_beside_it_is_kept(
     assert turn["reply"].count("3 left in Leeds") == len(turn["items"]) == checked
 
 
+def in_stock(town):
+    return {"router": ['{"source": "check_stock"}'], "arguments": [json.dumps({"town": town})]}
+
+
+@pytest.mark.parametrize("earlier", [False, True])
+@pytest.mark.parametrize(
+    ("message", "plan", "conditions"),
+    [
+        (
+            "a comedy from before 2000, can I get it in Leeds?",
+            form({"comedy": "want"}, limits=["year < 2000"]),
+            {"Comedy", "year < 2000"},
+        ),
+        (
+            "a comedy in stock in Leeds, I hated Iron Orchard",
+            form({"comedy": "want", "Iron Orchard": "disliked"}),
+            {"Comedy"},
+        ),
+        ("how many comedies are in Leeds?", form({"comedies": "want"}, "count"), {"Comedy"}),
+    ],
+)
+def test_a_search_is_not_taken_for_a_question_about_the_last_list(
+    engine, earlier, message, plan, conditions
+):
+    shopper = Shopper(engine, tools=[example("stock_check")["check_stock"]])
+    if earlier:
+        shopper.says("a drama", form({"drama": "want"}))
+    turn = shopper.says(message, plan, **in_stock("Leeds"))
+    assert conditions <= set(turn["conditions"]) and "3 left in Leeds" in turn["reply"]
+    assert turn["items"] and all("Comedy" in item["genres"] for item in turn["items"])
+
+
+def test_a_bound_that_is_left_out_beside_a_tool_is_doubted(engine):
+    shopper = Shopper(engine, tools=[example("stock_check")["check_stock"]])
+    turn = shopper.says(
+        "a comedy before 1990 in Leeds", form({"comedy": "want"}), **in_stock("Leeds")
+    )
+    assert turn["trace"]["doubts"] == ['Is it right to leave out "1990"?']
+
+
+def test_an_argument_that_is_also_a_title_is_no_item(engine):
+    shopper = Shopper(engine, tools=[example("stock_check")["check_stock"]])
+    plan = form({"Iron Orchard": "asked", "Quiet Meadow": "asked"}, "facts")
+    turn = shopper.says("is Iron Orchard in Quiet Meadow?", plan, **in_stock("Quiet Meadow"))
+    assert [item["id"] for item in turn["items"]] == ["002"]
+
+
+def test_a_tool_without_items_keeps_a_bound_and_takes_no_invented_list(engine):
+    @tool
+    def track(numbers: list[str]) -> str:
+        """Tell where orders are."""
+        return "On their way"
+
+    shopper, plan = Shopper(engine, tools=[track]), form(limits=["year < 1990"])
+    for numbers, said in ((["77"], "On their way."), (["77", "78"], "I need the numbers.")):
+        answers = {
+            "router": ['{"source": "track"}'],
+            "arguments": [json.dumps({"numbers": numbers})],
+        }
+        turn = shopper.says("where is order 77? And one from before 1990", plan, **answers)
+        assert said in turn["reply"] and turn["conditions"] == ["year < 1990"] and turn["items"]
+
+
 def test_an_owners_tool_can_be_async_lack_an_argument_or_fail(engine):
     @tool
     async def opening_hours(day: str) -> str:

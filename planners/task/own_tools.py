@@ -19,12 +19,8 @@ from ...catalog import Record, Schema
 from ...catalog.words import spans_of, stems_of
 from ...errors import InputError
 from ...llm.calls import Speaker, Usage
-from .cues import is_praised, points_back
-from .form import Form
-from .message import Message
-from .references import places_in
 from .request import Call
-from .vocabulary import FILLER, NEUTRAL, NUMBER_WORDS
+from .vocabulary import NUMBER_WORDS
 
 # Code fills these in, so an LLM never makes up an item.
 ITEM_ARGUMENTS = {"item_id": "id", "item_title": "title"}
@@ -57,7 +53,7 @@ class OwnTools:
 
         `last` is the message before and its tool, if it had one, for an "and in York?" to follow.
         """
-        purposes = {name: _purpose(tool) for name, tool in self.by_name.items()}
+        purposes = {name: self.purpose(name) for name in self.by_name}
         rules, *examples, asked = prompts.with_examples(
             "own-tools",
             message,
@@ -73,29 +69,11 @@ class OwnTools:
         found = speaker.structured([rules, *examples, asked], _Arguments, usage, shape)
         return name if (name := str(found and found.root.get("source"))) in self.by_name else ""
 
+    def purpose(self, name: str) -> str:
+        return " ".join(self.by_name[name].description.split("\n\n")[0].split())
+
     def takes_items(self, name: str) -> bool:
         return bool(ITEM_ARGUMENTS.keys() & self.by_name[name].args.keys())
-
-    def takes_over(self, call: Call, form: Form, message: Message) -> bool:
-        """Takes the tool's part out of a form, and tells whether that was all of it.
-
-        The planner knows nothing of the tool, so to it a town or an order's number is a wish.
-        """
-        given = set(stems_of(" ".join(map(str, call.arguments.values()))))
-        own = given | set(stems_of(_purpose(self.by_name[call.tool]))) | FILLER | NEUTRAL
-        linked = {term.text for term in message.terms if term.kind != "name"}
-        terms = {t: r for t, r in form.terms.items() if t in linked or set(stems_of(t)) - given}
-        wishes = [t for t, r in terms.items() if r != "ignore" and set(stems_of(t)) - own]
-        named = [*message.titles, *places_in(message.text)]
-        is_aside = form.do not in ("find", "refine", "swap", "more") or points_back(message.text)
-        is_aside |= any(not is_praised(name, message.text) for name in named)
-        sought = wishes or form.sort or message.names_a_bound
-        if not is_aside and (linked or (self.takes_items(call.tool) and sought)):
-            form.terms = terms
-            return False
-        form.terms, form.do = dict.fromkeys(named, "asked"), "facts"
-        form.limits, form.sql, form.sort = [], "", ""
-        return True
 
     def call_for(self, name: str, said: str, speaker: Speaker, usage: Usage) -> Call:
         """One more LLM call takes the tool's other arguments from the shopper's words."""
@@ -103,9 +81,7 @@ class OwnTools:
         fields = {n: own for n, own in schema["properties"].items() if n not in ITEM_ARGUMENTS}
         if not fields:
             return Call(tool=name)
-        rules = prompts.render(
-            "arguments", purpose=_purpose(self.by_name[name]), schema=json.dumps(fields)
-        )
+        rules = prompts.render("arguments", purpose=self.purpose(name), schema=json.dumps(fields))
         prompt = [SystemMessage(rules), HumanMessage(said)]
         # None is required, so that a value that was not given need not be invented.
         found = speaker.structured(prompt, _Arguments, usage, _object(fields))
@@ -149,6 +125,9 @@ class _Arguments(RootModel[dict[str, Any]]):
 def _was_given(value: Any, field: dict[str, Any], said: str) -> bool:
     """Small models make up an order's number. Only a choice or a date may be in other words."""
     kinds = [field, *field.get("anyOf", [])]
+    if isinstance(value, list):
+        item = next((own["items"] for own in kinds if "items" in own), {})
+        return bool(value) and all(_was_given(own, item, said) for own in value)
     if type(value) not in (str, int, float) or any(
         own.keys() & {"enum", "format"} for own in kinds
     ):
@@ -165,10 +144,6 @@ def _picked(message: str, name: str) -> list[BaseMessage]:
 
 def _object(fields: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": fields, "additionalProperties": False}
-
-
-def _purpose(tool: BaseTool) -> str:
-    return " ".join(tool.description.split("\n\n")[0].split())
 
 
 def _invoke(tool: BaseTool, arguments: dict[str, Any]) -> Any:

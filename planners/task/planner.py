@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from ... import prompts
 from ...catalog import Catalog, Column, Schema
 from ...llm.calls import Speaker, Usage
+from .asides import Aside
 from .demonstrations import Demonstrations, shopper_turn
 from .form import Form, form_schema
 from .linking import Linker
@@ -62,12 +63,18 @@ class Planner:
         earlier = "\n".join(dialogue.earlier)
         examples = self.demonstrations.words
         call = self._own_call(dialogue, message, usage)
-        is_all = call and self.own_tools.takes_over(call, form, message)
+        aside = call and Aside(call, self.own_tools, message)
+        is_all = aside and aside.take_from(form, has_items=bool(wishes.in_focus))
         if call and is_all and not self.own_tools.takes_items(call.tool):
             return Reading(request=Request(intent="facts"), form=form, call=call)
         reading = Linker(form, message, earlier, wishes, terms, examples, rejected).read()
-        if call and not (reading.faults or reading.is_only_unknown):
-            reading.call, reading.doubts = call, []
+        if aside and not (reading.faults or reading.is_only_unknown):
+            # Each doubt quotes the words that it is about.
+            others = [own for own in reading.doubts if not aside.is_argument(own.split('"')[1])]
+            reading.call, reading.doubts = call, [] if is_all else others
+            if reading.request.intent == "count":
+                # The catalog cannot count what only the tool knows.
+                reading.request.intent = "facts" if is_all else "find"
         return reading
 
     def _own_call(self, dialogue: Dialogue, message: Message, usage: Usage) -> Call | None:
