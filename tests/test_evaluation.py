@@ -206,6 +206,14 @@ def test_react_calls_the_tools_one_at_a_time(engine):
     assert turn["usage"]["llm_calls"] == 4 and "Error: " in model.prompts("react")[1]
 
 
+@pytest.mark.parametrize(("steps", "count"), [([("filter", "'Drama' IN genres")], 5), ([], 0)])
+def test_react_shows_what_it_found_without_ranking(engine, steps, count):
+    said = [json.dumps({"tool": t, "input": i}) for t, i in [*steps, ("reply", "Hi")]]
+    agent = make_agent("react", engine, ScriptedModel(script={"react": said}))
+    turn = agent.invoke({"messages": ["a drama"]}, {"configurable": {"thread_id": "1"}})
+    assert ["Drama" in item["genres"] for item in turn["items"]] == [True] * count
+
+
 def test_each_ablation_takes_its_part_away(engine):
     def played(name, *plans):
         model = ScriptedModel(script={"planner": list(plans)})

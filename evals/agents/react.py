@@ -67,8 +67,11 @@ def react_agent(engine: Engine, model: Model, items: int) -> Baseline:
                 HumanMessage(_seen(engine, after, step)),
             ]
             # A step that failed or found nothing can be tried again another way.
-            if len(after.rows):
+            if len(after.rows) and not isinstance(step, LookUp):
                 bus, ranked = after, isinstance(step, Rank)
+        if not ranked and len(bus.rows) < len(engine.catalog.offered):
+            # What it found counts, also where it forgot to rank.
+            bus, ranked = run_step(engine, bus, Rank(k=items)), True
         shown = cards(engine, bus, len(bus.rows)) if ranked else []
         return {"reply": reply, "items": shown, "unknown": unknown, "usage": dict(usage)}
 
@@ -77,9 +80,11 @@ def react_agent(engine: Engine, model: Model, items: int) -> Baseline:
 
 def _seen(engine: Engine, bus: Bus, step: Step) -> str:
     if bus.error:
-        return f"Error: {bus.error}"
+        return f"Error: {bus.error} Try another way."
     if isinstance(step, LookUp):
         return f"Result: {json.dumps((bus.facts or [])[:3], ensure_ascii=False)[:400]}"
     if isinstance(step, Rank):
         return f"Result: {'; '.join(r['title'][:60] for r in engine.catalog.fetch(bus.rows[:5]))}"
-    return f"Result: {len(bus.rows)} candidates" if len(bus.rows) else "Result: none, so undone"
+    if not len(bus.rows):
+        return "Result: none, so undone. Try another way."
+    return f"Result: {len(bus.rows)} candidates"
