@@ -30,6 +30,7 @@ DEFAULTS = {
     "values": '{"values":[]}',
     "translator": "",
     "router": '{"source":"catalog.search"}',
+    "arguments": "{}",
     "shopper": "Something else, please.",
 }
 

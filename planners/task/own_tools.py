@@ -75,25 +75,39 @@ class OwnTools:
     def takes_items(self, name: str) -> bool:
         return bool(ITEM_ARGUMENTS.keys() & self.by_name[name].args.keys())
 
-    def call_for(self, name: str, said: str, speaker: Speaker, usage: Usage) -> Call:
-        """One more LLM call takes the tool's other arguments from the shopper's words."""
+    def call_for(
+        self, name: str, latest: str, earlier: Sequence[str], speaker: Speaker, usage: Usage
+    ) -> Call:
+        """An LLM takes the tool's other arguments from the shopper's words.
+
+        Shown two towns, a small model takes the first, so earlier messages only fill gaps.
+        """
+        call = Call(tool=name, arguments=self._arguments(name, latest, speaker, usage))
+        if earlier and self._missing(call):
+            older = self._arguments(name, "\n".join(reversed(earlier)), speaker, usage)
+            call.arguments = older | call.arguments
+        return call
+
+    def _arguments(self, name: str, said: str, speaker: Speaker, usage: Usage) -> dict[str, Any]:
         schema = convert_to_openai_function(self.by_name[name])["parameters"]
         fields = {n: own for n, own in schema["properties"].items() if n not in ITEM_ARGUMENTS}
         if not fields:
-            return Call(tool=name)
+            return {}
         rules = prompts.render("arguments", purpose=self.purpose(name), schema=json.dumps(fields))
         prompt = [SystemMessage(rules), HumanMessage(said)]
         # None is required, so that a value that was not given need not be invented.
         found = speaker.structured(prompt, _Arguments, usage, _object(fields))
         given = found.root.items() if found else ()
-        kept = {n: v for n, v in given if n in fields and _was_given(v, fields[n], said)}
-        return Call(tool=name, arguments=kept)
+        return {n: v for n, v in given if n in fields and _was_given(v, fields[n], said)}
+
+    def _missing(self, call: Call) -> list[str]:
+        schema = convert_to_openai_function(self.by_name[call.tool])["parameters"]
+        return [n for n in schema.get("required", []) if n not in ITEM_ARGUMENTS | call.arguments]
 
     def run(self, call: Call, items: list[Record]) -> tuple[list[Record], Record]:
         """Each result, and the tracker's record. A failure's cause goes to the log alone."""
         tool, started, results, failed = self.by_name[call.tool], time.perf_counter(), [], False
-        required = convert_to_openai_function(tool)["parameters"].get("required", [])
-        missing = [name for name in required if name not in ITEM_ARGUMENTS | call.arguments]
+        missing = self._missing(call)
         for item in [] if missing else items if self.takes_items(call.tool) else [{}]:
             own = {name: item[key] for name, key in ITEM_ARGUMENTS.items() if name in tool.args}
             try:

@@ -84,8 +84,10 @@ class Planner:
         used = next((name for name in dialogue.last_tools if name in tools.by_name), None)
         last = (dialogue.earlier[-1], used) if used and dialogue.earlier else None
         tool = tools.choose(message.text, last, schema, self.speaker, usage)
-        said = "\n".join(dict.fromkeys([*dialogue.earlier[-2:], dialogue.message, message.text]))
-        return tools.call_for(tool, said, self.speaker, usage) if tool else None
+        if not tool:
+            return None
+        latest = "\n".join(dict.fromkeys([dialogue.message, message.text]))
+        return tools.call_for(tool, latest, dialogue.earlier[-2:], self.speaker, usage)
 
     @cached_property
     def _opening(self) -> list[BaseMessage]:
