@@ -288,8 +288,8 @@ def test_a_follow_up_asks_the_same_tool_about_the_same_item(engine):
         'is the second in Leeds?\n{"source": "check_stock"}\nand in York?'
     )
     assert "Leeds" not in shopper.model.prompts("arguments")[-1]
-    answers = in_stock("York") | {"arguments": ["{}", '{"town": "York"}']}
-    third = shopper.says("and the first one?", form({"#1": "asked"}, "facts"), **answers)
+    answers = {"arguments": ["{}", '{"town": "York"}']}
+    third = shopper.says("and the first one?", form({"#1": "want"}), **answers)
     assert third["reply"].endswith("0 left in York.") and third["items"] != second["items"]
 
 

@@ -94,3 +94,9 @@ def test_one_who_is_still_looking_is_not_sent_away(shopper):
     first = shopper.says("a drama", DRAMA)
     turn = shopper.says("No, thanks. I'm looking for something else", form(do="done"))
     assert turn["items"] and not set(ids(turn)) & set(ids(first))
+
+
+def test_a_question_about_the_next_item_starts_no_search(shopper):
+    first = shopper.says("a drama", DRAMA)
+    turn = shopper.says("and the third one?", form({"#3": "want"}))
+    assert (turn["act"], ids(turn), turn["conditions"]) == ("answer", ids(first)[2:3], ["Drama"])

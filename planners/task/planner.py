@@ -14,6 +14,7 @@ from .form import Form, form_schema
 from .linking import Linker
 from .message import Message
 from .own_tools import OwnTools
+from .references import next_place
 from .request import Call, Reading, Request
 from .terms import Terms
 from .translating import in_english
@@ -58,6 +59,8 @@ class Planner:
         form = self.speaker.structured(prompt, Form, usage, schema, needed=True)
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
+        if place := next_place(message.text):
+            form = Form(terms={place: "asked"}, do="facts")
         terms = Terms(self.catalog, self.speaker, usage, form.other_language)
         form.language = language or form.language
         earlier = "\n".join(dialogue.earlier)
@@ -83,7 +86,8 @@ class Planner:
             return None
         used = next((name for name in dialogue.last_tools if name in tools.by_name), None)
         last = (dialogue.earlier[-1], used) if used and dialogue.earlier else None
-        tool = tools.choose(message.text, last, schema, self.speaker, usage)
+        goes_on = used and tools.takes_items(used) and next_place(message.text)
+        tool = used if goes_on else tools.choose(message.text, last, schema, self.speaker, usage)
         if not tool:
             return None
         latest = "\n".join(dict.fromkeys([dialogue.message, message.text]))

@@ -19,6 +19,16 @@ def places_in(text: str) -> list[str]:
     ]
 
 
+def next_place(text: str) -> str | None:
+    """The place that the last question is put about again.
+
+    >>> [next_place(t) for t in ("And the third one?", "and the third one but cheaper?")]
+    ['the third one', None]
+    """
+    found = re.fullmatch(rf"(?:and |what about |how about )+({_PLACE.pattern}) ?\?", text.lower())
+    return found and found[1]
+
+
 @dataclass(frozen=True)
 class References:
     """What cannot be found is recorded in `reading`."""
