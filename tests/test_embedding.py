@@ -225,6 +225,18 @@ def test_a_tool_without_items_keeps_a_bound_and_takes_no_invented_list(engine):
         assert said in turn["reply"] and turn["conditions"] == ["year < 1990"] and turn["items"]
 
 
+def test_a_whole_question_as_an_argument_takes_no_condition(engine):
+    @tool
+    def help_desk(question: str) -> str:
+        """Answer a question about the shop."""
+        return "Within 30 days"
+
+    said = "how do refunds work? And one from before 1990"
+    answers = {"router": ['{"source": "help_desk"}'], "arguments": [json.dumps({"question": said})]}
+    turn = Shopper(engine, tools=[help_desk]).says(said, form(limits=["year < 1990"]), **answers)
+    assert "Within 30 days" in turn["reply"] and turn["conditions"] == ["year < 1990"]
+
+
 def test_an_owners_tool_can_be_async_lack_an_argument_or_fail(engine):
     @tool
     async def opening_hours(day: str) -> str:

@@ -17,6 +17,7 @@ from .request import Call
 from .roles import COMPARISONS
 from .vocabulary import FILLER, NEUTRAL
 
+LONGEST_NAME = 4
 _SEARCHES = ("find", "refine", "swap", "more")
 _TASTES = ("disliked", "seen", *COMPARISONS)
 
@@ -64,7 +65,9 @@ class Aside:
 
     @cached_property
     def _given(self) -> set[str]:
-        return set(stems_of(" ".join(map(str, self.call.arguments.values()))))
+        """A long argument, such as a whole question, may hold the search's words too."""
+        arguments = (stems_of(str(value)) for value in self.call.arguments.values())
+        return {stem for stems in arguments if len(stems) <= LONGEST_NAME for stem in stems}
 
     @cached_property
     def _values(self) -> list[str]:

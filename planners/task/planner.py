@@ -51,16 +51,9 @@ class Planner:
         feedback: str = "",
     ) -> Reading:
         message, language = in_english(Message(dialogue.message, self.catalog), self.speaker, usage)
-        prompt = [*self._opening, *self._turn(dialogue, message, wishes)]
-        if feedback:
-            prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
-            prompt.append(HumanMessage(f"{feedback} Write the whole form again, corrected."))
-        schema = form_schema(message)
-        form = self.speaker.structured(prompt, Form, usage, schema, needed=True)
+        form = self._form(dialogue, message, wishes, usage, rejected, feedback)
         if form is None:
             return Reading(faults=["That was not one complete JSON form with the listed keys."])
-        if place := next_place(message.text):
-            form = Form(terms={place: "asked"}, do="facts")
         terms = Terms(self.catalog, self.speaker, usage, form.other_language)
         form.language = language or form.language
         earlier = "\n".join(dialogue.earlier)
@@ -79,6 +72,24 @@ class Planner:
                 # The catalog cannot count what only the tool knows.
                 reading.request.intent = "facts" if is_all else "find"
         return reading
+
+    def _form(
+        self,
+        dialogue: Dialogue,
+        message: Message,
+        wishes: Wishes,
+        usage: Usage,
+        rejected: Form | None,
+        feedback: str,
+    ) -> Form | None:
+        if place := next_place(message.text):
+            # Small models take it for a new search.
+            return Form(terms={place: "asked"}, do="facts")
+        prompt = [*self._opening, *self._turn(dialogue, message, wishes)]
+        if feedback:
+            prompt.append(AIMessage(rejected.compact() if rejected else "{}"))
+            prompt.append(HumanMessage(f"{feedback} Write the whole form again, corrected."))
+        return self.speaker.structured(prompt, Form, usage, form_schema(message), needed=True)
 
     def _own_call(self, dialogue: Dialogue, message: Message, usage: Usage) -> Call | None:
         tools, schema = self.own_tools, self.catalog.schema

@@ -1,5 +1,7 @@
 """The few words that the checks know."""
 
+from collections.abc import Sequence
+
 from ...catalog.words import stems_of, words_of
 
 NUMBER_WORDS = {
@@ -12,7 +14,7 @@ NUMBER_WORDS = {
     )
     for number, word in zip(numbers, words.split(), strict=True)
 }
-PLACES: list[str] = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
+PLACES: Sequence[str] = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _ENGLISH = frozenset(
     """
     i the and or but of for with from to is it that this those what which how any some something
