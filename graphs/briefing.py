@@ -287,6 +287,8 @@ def _about_items(scene: Scene, brief: Brief) -> None:
             brief.facts.append(
                 f"{word}: {min(values, key=lambda label: cast(float, values[label]))}"
             )
+    # Else a small model takes the noun from an example.
+    brief.task += f" They are facts of {schema.noun}s."
     if any(column.kind == "text" and not column.role for column in schema.columns):
         brief.task += " If they do not say, point to the description."
     brief.plain = " ".join(lines)

@@ -100,3 +100,4 @@ def test_a_question_about_the_next_item_starts_no_search(shopper):
     first = shopper.says("a drama", DRAMA)
     turn = shopper.says("and the third one?", form({"#3": "want"}))
     assert (turn["act"], ids(turn), turn["conditions"]) == ("answer", ids(first)[2:3], ["Drama"])
+    assert "facts of films" in shopper.model.prompts("responder")[-1]
