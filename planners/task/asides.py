@@ -17,7 +17,7 @@ from .request import Call
 from .roles import COMPARISONS
 from .vocabulary import FILLER, NEUTRAL
 
-LONGEST_NAME = 4
+MOST_WORDS = 4
 _SEARCHES = ("find", "refine", "swap", "more")
 _TASTES = ("disliked", "seen", *COMPARISONS)
 
@@ -27,6 +27,10 @@ class Aside:
     call: Call
     tools: OwnTools
     message: Message
+
+    @property
+    def takes_items(self) -> bool:
+        return self.tools.takes_items(self.call.tool)
 
     def take_from(self, form: Form, has_items: bool) -> bool:
         """Takes the tool's part out of a form, and tells whether that was all of it."""
@@ -47,9 +51,9 @@ class Aside:
         ]
         asked = [*(t for t in titles if t not in tastes), *places_in(self.message.text)]
         is_search = has_condition or bool(tastes)
-        if not self.tools.takes_items(self.call.tool):
+        if not self.takes_items:
             is_search &= form.do in _SEARCHES
-        elif asked or points_back(self._before(values if has_condition else None)):
+        elif asked or points_back(self._before(values) if has_condition else self.message.text):
             is_search = False
         else:
             is_search |= not has_items or self._has_a_wish(form)
@@ -67,17 +71,15 @@ class Aside:
     def _given(self) -> set[str]:
         """A long argument, such as a whole question, may hold the search's words too."""
         arguments = (stems_of(str(value)) for value in self.call.arguments.values())
-        return {stem for stems in arguments if len(stems) <= LONGEST_NAME for stem in stems}
+        return {stem for stems in arguments if len(stems) <= MOST_WORDS for stem in stems}
 
     @cached_property
     def _values(self) -> list[str]:
         return [term.text for term in self.message.terms if term.kind in ("type", "maker")]
 
-    def _before(self, values: list[str] | None) -> str:
+    def _before(self, values: list[str]) -> str:
         """In "a comedy, can I get it in Leeds?", the "it" is what the search will find."""
         text = self.message.text
-        if values is None:
-            return text
         return text[: min(map(text.find, [*values, *self.message.amounts]), default=0)]
 
     def _has_a_wish(self, form: Form) -> bool:

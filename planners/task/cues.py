@@ -30,6 +30,7 @@ _DISLIKE = re.compile(
     r"(?i)\b(hat|dislik|loath|detest|bor|disappoint|awful|terribl|bad|worst|overrat|suck|meh"
     r"|allerg|free\b|off\b|sick of|tired of|other than|apart from|away from|minus)"
 )
+_NO_VERDICT = NEUTRAL | FILLER | {"type", "maker", "noun"}
 # These name nothing, yet "a different brand from X" turns X down.
 _CONTRASTS = frozenset({"other", "another", "different", "else", "than"})
 _RESTART = re.compile(
@@ -137,7 +138,7 @@ def adds_to_the_search(text: str) -> bool:
 
 def is_plainly_wanted(term: str, message: Message) -> bool:
     """Whether a message holds the term, and no word that could turn anything down."""
-    harmless = (NEUTRAL | FILLER | {"type", "maker", "noun"}) - _CONTRASTS
+    harmless = _NO_VERDICT - _CONTRASTS
     words = {word for word in stems_of(message.with_placeholders()) if not word[0].isdigit()}
     denies = turns_down(message.text)
     suited = re.search(
@@ -192,7 +193,7 @@ def is_only_known(name: str, message: Message) -> bool:
     """Whether they have had an item already, and no word could be a verdict on it."""
     had = r"(?i)(?:already (?:seen|saw|watched|read|played|own|have|got)|(?:['’]ve|have) seen) "
     rest = stems_of(re.sub(had, "", message.with_placeholders()))
-    is_neutral = set(rest) <= NEUTRAL | FILLER | {"item", "type", "maker", "noun"}
+    is_neutral = set(rest) <= _NO_VERDICT | {"item"}
     found = re.search(rf"{had}[\"“]?{re.escape(name)}", message.text)
     return found is not None and is_neutral and not turns_down(message.text)
 

@@ -15,7 +15,7 @@ from .linking import Linker
 from .message import Message
 from .own_tools import OwnTools
 from .references import next_place
-from .request import Call, Reading, Request
+from .request import Reading, Request
 from .terms import Terms
 from .translating import in_english
 from .wishes import Wishes
@@ -58,16 +58,15 @@ class Planner:
         form.language = language or form.language
         earlier = "\n".join(dialogue.earlier)
         examples = self.demonstrations.words
-        call = self._own_call(dialogue, message, usage)
-        aside = call and Aside(call, self.own_tools, message)
+        aside = self._aside(dialogue, message, usage)
         is_all = aside and aside.take_from(form, has_items=bool(wishes.in_focus))
-        if call and is_all and not self.own_tools.takes_items(call.tool):
-            return Reading(request=Request(intent="facts"), form=form, call=call)
+        if aside and is_all and not aside.takes_items:
+            return Reading(request=Request(intent="facts"), form=form, call=aside.call)
         reading = Linker(form, message, earlier, wishes, terms, examples, rejected).read()
         if aside and not (reading.faults or reading.is_only_unknown):
             # Each doubt quotes the words that it is about.
             others = [own for own in reading.doubts if not aside.is_argument(own.split('"')[1])]
-            reading.call, reading.doubts = call, [] if is_all else others
+            reading.call, reading.doubts = aside.call, [] if is_all else others
             if reading.request.intent == "count":
                 # The catalog cannot count what only the tool knows.
                 reading.request.intent = "facts" if is_all else "find"
@@ -91,7 +90,7 @@ class Planner:
             prompt.append(HumanMessage(f"{feedback} Write the whole form again, corrected."))
         return self.speaker.structured(prompt, Form, usage, form_schema(message), needed=True)
 
-    def _own_call(self, dialogue: Dialogue, message: Message, usage: Usage) -> Call | None:
+    def _aside(self, dialogue: Dialogue, message: Message, usage: Usage) -> Aside | None:
         tools, schema = self.own_tools, self.catalog.schema
         if not tools.by_name:
             return None
@@ -102,7 +101,8 @@ class Planner:
         if not tool:
             return None
         latest = "\n".join(dict.fromkeys([dialogue.message, message.text]))
-        return tools.call_for(tool, latest, dialogue.earlier[-2:], self.speaker, usage)
+        call = tools.call_for(tool, latest, dialogue.earlier[-2:], self.speaker, usage)
+        return Aside(call, tools, message)
 
     @cached_property
     def _opening(self) -> list[BaseMessage]:
