@@ -2,6 +2,7 @@
 
 import sys
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,51 +11,71 @@ from typing import Any, NamedTuple
 from langchain_core.runnables import RunnableConfig
 
 from ..errors import InputError, ModelError
-from ..graphs.agent import Agent, compile_agent, make_parts
-from ..graphs.parts import Parts
+from ..graphs.agent import Agent, compile_agent
+from ..graphs.components import Components, make_components
 from ..graphs.state import Context, Turn
 from ..llm.embedded import EmbeddedChatModel
-from ..llm.models import chat_model
 from ..planners.policy import Situation
-from ..recommenders import Engine
+from ..planners.reader import PromptedReader, TrainedReader
+from ..planners.task import SearchState
+from ..planners.task.view import view_of
 from .display import err, out, show_cards, show_error, show_trace, text, write_json
 from .state import Storage, opened_state
 
 
 class Opened(NamedTuple):
     graph: Agent
-    parts: Parts
+    components: Components
     storage: Storage
 
     def warm_up(self) -> None:
         """Load the models and indexes now, and not in the first shopper's turn."""
-        self.parts.engine.catalog.names.mentions("hello")
-        compile_agent(self.parts, None, None).invoke(
+        catalog, reader = self.components.engine.catalog, self.components.planner.reader
+        catalog.names.mentions("hello")
+        compile_agent(self.components, None, None).invoke(
             {"messages": [], "request": {}}, context=Context(llm_replies=False)
         )
-        self.parts.planner.demonstrations.nearest("hello", following=False)
-        self.parts.policy.choose(Situation((("shopper", "hello"),), ("recommend", "ask_example")))
+        view = view_of(catalog, "hello", SearchState(), self.components.planner.own_tools.signatures)
+        if isinstance(reader, PromptedReader):
+            reader.demonstrations.nearest(view)
+        else:
+            reader.write(view, Counter(), None)
+        self.components.policy.choose(
+            Situation((("shopper", "hello"),), ("recommend", "ask_example"))
+        )
 
 
 @contextmanager
 def opened_agent(
     catalog: Path, state: str | None, model: str | None, **options: Any
 ) -> Iterator[Opened]:
-    engine, llm = Engine.open(catalog), chat_model(model)
-    parts = make_parts(engine, llm, **options)
+    components = make_components(catalog, model, **options)
     with opened_state(catalog, state) as storage:
-        graph = compile_agent(parts, storage.saver, storage.store)
-        if isinstance(llm, EmbeddedChatModel):
-            err.print(text(f"Loading {llm.model_name}, which runs on this computer.", "dim"))
-            llm.load()
-        yield Opened(graph, parts, storage)
+        _load_models(components)
+        yield Opened(compile_agent(components, storage.saver, storage.store), components, storage)
+
+
+def _load_models(components: Components) -> None:
+    """The reader loads now. Items need no other model, so the responder loads meanwhile."""
+    reader, responder = components.planner.reader, components.responder
+    if isinstance(reader, TrainedReader):
+        reader.load()
+    elif isinstance(reader, PromptedReader) and isinstance(reader.speaker.model, EmbeddedChatModel):
+        _load(reader.speaker.model)
+    if responder and isinstance(responder.model, EmbeddedChatModel):
+        responder.model.load_meanwhile()
+
+
+def _load(model: EmbeddedChatModel) -> None:
+    err.print(text(f"Loading {model.model_name}, which runs on this computer.", "dim"))
+    model.load()
 
 
 class Chat:
     """Each way of chatting returns whether every message was answered."""
 
     def __init__(self, agent: Opened, thread: str | None, user: str | None) -> None:
-        self._graph, self._schema = agent.graph, agent.parts.engine.catalog.schema
+        self._graph, self._schema = agent.graph, agent.components.engine.catalog.schema
         self._thread = thread or uuid.uuid4().hex[:12]
         # The user goes into each checkpoint's metadata, by which `profile --erase` finds threads.
         self._config: RunnableConfig = {"configurable": {"thread_id": self._thread}}

@@ -13,13 +13,16 @@ from .eval_cli import evaluate
 from .options import (
     AsJson,
     CatalogFolder,
+    CriticModel,
     Demonstrations,
     DialoguePolicyName,
     EventsFile,
     ItemsFile,
     ModelName,
+    PlannerModel,
     PolicyName,
     Reflection,
+    ResponderModel,
     ShowTrace,
     StateFile,
     TaskName,
@@ -102,6 +105,9 @@ def chat(
     thread: Annotated[str | None, Option(help="A conversation to continue, or to start.")] = None,
     user: Annotated[str | None, Option(help="Remember this shopper, and use their events.")] = None,
     model: ModelName = None,
+    planner_model: PlannerModel = None,
+    responder_model: ResponderModel = None,
+    critic_model: CriticModel = None,
     policy: PolicyName = "default",
     reflection: Reflection = "doubt",
     demonstrations: Demonstrations = None,
@@ -114,6 +120,7 @@ def chat(
     from .chat import Chat, opened_agent
 
     options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
+    options |= _roles(planner_model, responder_model, critic_model)
     with opened_agent(catalog, state, model, policy=policy, **options) as agent:
         conversation = Chat(agent, thread, user)
         if not (conversation.in_json() if as_json else conversation.in_terminal(trace)):
@@ -133,6 +140,9 @@ def serve(
     ] = False,
     max_turns: Annotated[int, Option(min=1, help="How many turns may run at once.")] = 64,
     model: ModelName = None,
+    planner_model: PlannerModel = None,
+    responder_model: ResponderModel = None,
+    critic_model: CriticModel = None,
     policy: PolicyName = "default",
     reflection: Reflection = "doubt",
     demonstrations: Demonstrations = None,
@@ -140,7 +150,9 @@ def serve(
     state: StateFile = None,
 ) -> None:
     """Serve the chat page and its HTTP API."""
-    if not (model or os.environ.get("RECHAIN_MODEL") or "embedded").startswith("embedded"):
+    named = model or os.environ.get("RECHAIN_MODEL") or "embedded"
+    roles = (own or named for own in (planner_model, responder_model, critic_model))
+    if not any(own.startswith(("embedded", "reader", "none")) for own in roles):
         # Each turn has its own thread, and a team for each only spins. Torch reads this at import.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
     from .server import running
@@ -149,6 +161,7 @@ def serve(
     origins = tuple(origin.rstrip("/").lower() for origin in allow_origin or ())
     access = Access(host, token, tuple(allow_host or ()), origins, guests)
     options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
+    options |= _roles(planner_model, responder_model, critic_model)
     running.serve(catalog, state, model, access, port, max_turns, policy=policy, **options)
 
 
@@ -212,6 +225,10 @@ def bench(
 
     sizes = size or ([] if build_size else [10_000, 100_000, 1_000_000])
     show_speed(sizes, build_size or [], keep, as_json)
+
+
+def _roles(planner: str | None, responder: str | None, critic: str | None) -> dict[str, Any]:
+    return {"planner_model": planner, "responder_model": responder, "critic_model": critic}
 
 
 def main() -> None:

@@ -1,11 +1,13 @@
 """`rechain train demonstrations`."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
 from ..errors import InputError
-from ..graphs.agent import make_parts
-from ..planners.task.writing import DemonstrationWriter
+from ..graphs.components import make_components
+from ..llm.models import chat_model
+from ..planners.reader.writing import DemonstrationWriter
 from .display import out, progress, text
 
 
@@ -19,12 +21,13 @@ def write_demonstrations(
         raise InputError(f"Cannot write to {file}: {error.strerror}.") from error
     outcomes = Counter[str]()
     with lines, progress() as report:
-        parts = make_parts(catalog, model, demonstrations=file)
+        parts = make_components(catalog, planner_model=chat_model(model), model="none", demonstrations=file)
         if file.read_bytes()[-1:] not in (b"", b"\n"):
             print(file=lines)
         for made in DemonstrationWriter(parts.engine, parts.planner, seed).attempts(count):
             if not isinstance(made, str):
-                print(made.model_dump_json(exclude_defaults=True), file=lines, flush=True)
+                written = {"version": made.version} | made.model_dump(exclude_defaults=True)
+                print(json.dumps(written, ensure_ascii=False), file=lines, flush=True)
             outcomes[made if isinstance(made, str) else "kept"] += 1
             report(f"Writing demonstrations: {outcomes.total()} of {count}")
     out.print(

@@ -147,16 +147,21 @@ def _field(column: Column, value: Any) -> str:
     return said if plain else f"{column.name.replace('_', ' ')} {said}"
 
 
+def _commands(form: dict[str, Any] | None) -> str:
+    form = form or {}
+    sure = f", {form['confidence']:.0%} sure" if "confidence" in form else ""
+    return f"plan     {'; '.join(form.get('commands', []))}  ({form.get('reader')} reader{sure})"
+
+
 def show_trace(turn: dict[str, Any]) -> None:
     trace = turn["trace"]
     lines = []
     for attempt in trace["rechains"]:
         lines += [
-            f"plan     {json.dumps(attempt['form'], ensure_ascii=False)}",
+            _commands(attempt["form"]),
             f"rechain  {attempt['feedback']}",
         ]
-    lines.append(f"plan     {json.dumps(trace['form'], ensure_ascii=False)}")
-    lines += [f"repair   {repair}" for repair in trace["repairs"]]
+    lines.append(_commands(trace["form"]))
     lines += [f"doubt    {doubt}" for doubt in trace["doubts"]]
     for step in trace["tracker"]:
         given = step["input"] | {

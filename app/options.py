@@ -19,6 +19,17 @@ ModelName = Annotated[
     str | None,
     Option(help="provider:name, such as openai:gpt-4.1-mini. Default: RECHAIN_MODEL, or embedded."),
 ]
+PlannerModel = Annotated[
+    str | None,
+    Option(
+        help="What reads the shopper: reader, reader:FOLDER or an LLM. Default: --model if one is "
+        "named, else the trained reader."
+    ),
+]
+ResponderModel = Annotated[
+    str | None, Option(help="The LLM that words replies, or none for code's. Default: --model.")
+]
+CriticModel = Annotated[str | None, Option(help="The LLM that settles doubts. Default: --model.")]
 PolicyName = Annotated[
     str,
     Option(help="What picks the act: default, rule, recommend (never asks) or a plug-in folder."),

@@ -1,6 +1,7 @@
 """Typed conditions, which can be carried over, checked and dropped one by one."""
 
 import re
+import zlib
 from collections.abc import Iterable
 from typing import Literal
 
@@ -12,6 +13,8 @@ from .sql import quote_name, quote_text
 from .words import UNSPACED
 
 Operator = Literal["is", "mentions", "<", "<=", "=", ">=", ">", "between"]
+# As a column: the title, the prose and every value of an item.
+ANY_TEXT = "*"
 
 
 class Clause(BaseModel):
@@ -25,6 +28,10 @@ class Clause(BaseModel):
     upper: float | str | None = Field(default=None, description="The other end of `between`")
 
     def sql(self, schema: Schema) -> str:
+        if self.column == ANY_TEXT and self.op == "mentions":
+            worded = [c.name for c in schema.columns if c.has_values or c.kind == "text"]
+            each = (self.model_copy(update={"column": name}) for name in ("title", *worded))
+            return f"({' OR '.join(clause.sql(schema) for clause in each)})"
         column = schema.by_name.get(self.column)
         if column is None and self.column not in ("id", "title"):
             raise QueryError(f"The catalog has no column {self.column!r}.")
@@ -40,27 +47,64 @@ class Clause(BaseModel):
         return f"{name} {'=' if self.op == 'is' else self.op} {_literal(self.value)}"
 
 
+class AllOf(BaseModel):
+    """One side of an "or" that has several parts, as in "an 80s comedy or a 90s horror"."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    all_of: tuple["Condition", ...] = Field(min_length=1)
+
+    def sql(self, schema: Schema) -> str:
+        return f"({where_sql(self.all_of, schema)})"
+
+
 class Condition(BaseModel):
-    """Holds when any of its clauses does or, if negated, when none does."""
+    """Holds when any of its parts does or, if negated, when none does."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     label: str = Field(description="The condition in words")
-    any_of: tuple[Clause, ...] = Field(min_length=1)
+    any_of: tuple[Clause | AllOf, ...] = Field(min_length=1)
     negated: bool = False
     lasting: bool = Field(default=False, description="It outlives a change of subject")
+    preferred: bool = Field(default=False, description="It only ranks, and excludes nothing")
+    guessed: bool = Field(default=False, description="The shopper said it in other words")
+
+    @property
+    def id(self) -> str:
+        """The same for any two conditions that test the same, whatever their labels."""
+        tests = "".join(_identity(part) for part in self.any_of)
+        return f"c{zlib.crc32(f'{tests}{self.negated}{self.preferred}'.encode()):08x}"
+
+    @property
+    def clauses(self) -> list[Clause]:
+        return [
+            clause
+            for part in self.any_of
+            for clause in (
+                [part] if isinstance(part, Clause) else [c for p in part.all_of for c in p.clauses]
+            )
+        ]
 
     @property
     def columns(self) -> set[str]:
-        return {clause.column for clause in self.any_of}
+        return {clause.column for clause in self.clauses}
+
+    @property
+    def is_nested(self) -> bool:
+        return any(isinstance(part, AllOf) for part in self.any_of)
 
     @property
     def is_bound(self) -> bool:
-        return self.any_of[0].op not in ("is", "mentions")
+        return all(clause.op not in ("is", "mentions") for clause in self.clauses)
 
     def sql(self, schema: Schema) -> str:
-        either = " OR ".join(clause.sql(schema) for clause in self.any_of)
+        either = " OR ".join(part.sql(schema) for part in self.any_of)
         return f"NOT coalesce({either}, false)" if self.negated else f"({either})"
+
+
+def _identity(part: Clause | AllOf) -> str:
+    return part.model_dump_json() if isinstance(part, Clause) else str([c.id for c in part.all_of])
 
 
 def where_sql(conditions: Iterable[Condition], schema: Schema) -> str:

@@ -1,16 +1,20 @@
 """Links names as people type them to items, or to nothing."""
 
 import copy
+import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 from rapidfuzz import process
-from rapidfuzz.distance import OSA, Prefix
+from rapidfuzz.distance import OSA
 
 from .database import Database
 from .keys import MOST_NAMESAKES, Keys, Named, letters_of
-from .words import Span, spans_of, words_of
+from .word_index import WordIndex
+from .words import Span, is_typo, spans_of, words_of
 
 _ARTICLES = "the|a|an|le|la|les|l'|el|los|las|il|der|die|das"
 _TRAILING_ARTICLE = re.compile(rf"^([^(]+?), ({_ARTICLES})(?=$|:| \()", re.IGNORECASE)
@@ -32,6 +36,8 @@ _NUMERALS = {
 _LONGEST_NAME = 300
 _INITIALS = "^"
 WELL_KNOWN = 40
+RARE = 12
+CROWDED = 2000
 
 
 class Spelling(NamedTuple):
@@ -92,6 +98,11 @@ class NameIndex:
         self._database, self._keys = database, Keys(database)
         self._descriptive_titles = descriptive_titles
         self._among: set[int] | None = None
+        self._words = cache(self._indexed_words)
+
+    def _indexed_words(self) -> tuple[WordIndex, np.ndarray, np.ndarray]:
+        table = self._database.table("SELECT words, _row, known FROM stored.names WHERE rank < 2")
+        return WordIndex(table["words"]), table["_row"].to_numpy(), table["known"].to_numpy()
 
     def among(self, rows: set[int]) -> "NameIndex":
         """There, a name that means any other item links to nothing, not to a lookalike."""
@@ -124,16 +135,29 @@ class NameIndex:
             if named and named[0].rank == 0
         ]
 
-    def continued(self, text: str) -> list[Span]:
-        """The words from the start of a text for as long as some title starts with them too."""
-        typed = list(spans_of(text[:_LONGEST_NAME], 1))
-        words = _name_words(span.words[0] for span in typed)
-        titles = self._database.tuples(
-            "SELECT words FROM stored.names WHERE rank = 0 AND starts_with(words, ?)",
-            [" ".join(words[:2]) + " "],
-        )
-        shared = max((Prefix.similarity(words, own.split()) for (own,) in titles), default=0)
-        return typed[: shared and shared + len(typed) - len(words)]
+    def sharing_words(self, text: str, most: int, plain: Collection[str] = ()) -> list[int]:
+        """The rows whose names a text may hold a part of, the likeliest first.
+
+        A `plain` word, such as a value of the catalog, is no sign of a name by itself.
+        """
+        words, rows, known = self._words()
+        # Among thousands of short titles, nearly any word is in one, so more of it must be there.
+        crowded = len(rows) > CROWDED and not self._descriptive_titles
+        scores: dict[int, float] = {}
+        for shared in words.sharing(text):
+            row, fame = int(rows[shared.place]), int(known[shared.place])
+            rare = [w for w, count in shared.words.items() if count <= RARE and w not in plain]
+            if shared.coverage > 0.99:
+                is_named = bool(rare) or len(shared.words) > 1 or fame >= WELL_KNOWN
+            elif crowded:
+                is_named = shared.run > 1 and shared.coverage > (0.3 if rare else 0.6)
+                is_named |= bool(rare) and shared.coverage > 0.4 and fame >= WELL_KNOWN
+            else:
+                is_named = any(len(word) > 3 or not word.isalpha() for word in rare)
+                is_named |= shared.run > 2 or (shared.run > 1 and shared.coverage > 0.5)
+            if is_named and (self._among is None or row in self._among):
+                scores[row] = max(scores.get(row, 0), shared.score + math.log1p(fame))
+        return sorted(scores, key=lambda row: (-scores[row], row))[:most]
 
     def _within(self, best: Named, found: list[Named], year: int | None) -> int | None:
         """Its row, or else that of a namesake, such as another region's edition."""
@@ -218,16 +242,3 @@ def _best(found: list[Named], year: int | None, recent: Sequence[int]) -> Named 
             e for e in found if e.year is None or abs(e.year - year) == 1
         ]
     return min(found, key=lambda e: (e.rank, e.row not in recent, -e.known, e.row), default=None)
-
-
-def is_typo(typed: str, meant: str) -> bool:
-    """Whether two close keys differ by a slip. In a short word, most edits make another word."""
-    if len(typed) < 4 or re.findall(r"\d+", typed) != re.findall(r"\d+", meant):
-        return False
-    if OSA.distance(typed, meant) > 1:
-        skeletons = {re.sub(r"(.)\1", r"\1", key) for key in (typed, meant)}
-        return len(typed) >= 14 or len(skeletons) == 1
-    if sorted(typed) == sorted(meant) or len(typed) >= 8:
-        return True
-    same_ends = typed[0] == meant[0] and typed[-1] == meant[-1]
-    return same_ends and max(len(typed), len(meant)) >= (7 if len(typed) == len(meant) else 5)

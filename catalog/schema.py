@@ -1,5 +1,6 @@
 """What a catalog holds, as its manifest records it."""
 
+import re
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -18,6 +19,8 @@ OFFERED = "offered"
 SOLD_OUT = "sold out"
 UNPUBLISHED = "unpublished"
 REMOVED = "removed"
+ON_SALE = "on_sale"
+_KIND = re.compile(r"^(product_|item_)?(type|kind|categor|genre)")
 
 
 class Column(BaseModel):
@@ -86,6 +89,12 @@ class Schema(BaseModel):
         """The column that "newer" and "from the 90s" refer to."""
         dates = (column for column in self.columns if column.kind == "date")
         return self.with_role("year") or next(dates, None)
+
+    @cached_property
+    def kind_column(self) -> Column | None:
+        """The column that says what sort of thing an item is: by its header, else the first."""
+        sorts = [c for c in self.columns if c.has_values and not (c.role or c.per_variant)]
+        return min(sorts, key=lambda column: not _KIND.search(column.name), default=None)
 
 
 class Report(BaseModel):

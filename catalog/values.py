@@ -1,27 +1,34 @@
 """Links phrases to the values of category, list and boolean columns."""
 
+import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from .conditions import Clause
 from .database import Database
-from .names import is_typo
 from .schema import Floats, Schema
-from .words import Span, singular, spans_of, stems_of, without_overlaps
+from .word_index import WordIndex
+from .words import Span, is_typo, singular, spans_of, stems_of, without_overlaps
 
 # A value that is common in one column is rarely meant in another where it is this much rarer.
 STRAY_SHARE = 0.02
 RARE_SHARE = 0.1
-CROWD = 5
-LEAD = 0.1
-ORDINARY = 5
+EXACT = 1000
+LEAST_COVERAGE = 0.3
+MOST_IN_PART = 4
+MOST_BY_MEANING = 4
+RELATED = 0.55
+COMMON_BONUS = 0.03
+LONGEST_COMPARED = 240
 
 
 class Value(NamedTuple):
@@ -56,38 +63,77 @@ class ValueIndex:
             for value in values
         ]
 
-    def by_spelling(self, phrase: str) -> list[Value]:
-        """The values that a phrase spells, also beside its column's name or the catalog's noun."""
+    def named(self, column: str, phrase: str) -> list[Value]:
+        """The values of one column that a phrase spells: whole, by capitals, in part or mistyped."""
         stems = stems_of(phrase)
-        bare = [stem for stem in stems if stem != singular(self._schema.noun)] or stems
-        for reading in (stems, bare):
-            if found := self._exact(reading) or self._beside_column(reading):
-                return self._with_longer_names(found)
-        if (found := self._starting_with(bare)) and not self._is_ordinary(phrase, bare, found):
-            return found
-        return self._abbreviated("".join(bare)) or self._misspelt("".join(bare))
+        key, part = "".join(stems), f" {' '.join(stems)} "
 
-    def by_part(self, phrase: str) -> list[Value]:
-        """The values that hold the phrase as whole words."""
-        part = f" {' '.join(stems_of(phrase))} "
-        return _without_strays(
-            [v for v, words in self._spelt if part in words and carries_meaning(v, self._schema)]
-        )
+        def own(values: Iterable[Value]) -> list[Value]:
+            return [value for value in values if value.column == column]
 
-    def by_meaning(self, phrase: str, bar: float) -> list[Value]:
-        """The value closest in meaning, if its cosine reaches the bar and it stands out.
+        literal = own(self._by_text.get(phrase.casefold(), []))
+        # Spelling is blind to signs, which alone tell size 10.5 from 105, and C++ from C#.
+        alike = [v for v in own(self._by_key.get(key, [])) if not literal or _same_signs(v, literal[0])]
+        if found := list(dict.fromkeys([*literal, *alike])) or own(self._abbreviated(key)):
+            return self._with_longer_names(found)
+        holding = own(value for value, words in self._spelt if part in words) if key else []
+        return holding if key.isalpha() and holding else own(self._misspelt(key))
 
-        Words that the encoder hardly knows, such as grape names, are all close to one another.
-        """
-        closest = self.closest(self._encode([phrase])[0], CROWD)
-        if not closest or closest[0][1] < bar:
+    def options(self, phrase: str) -> list[Value]:
+        """The sizes or colours of variants that a phrase spells whole."""
+        spelt = [*self._by_text.get(phrase.casefold(), []), *self._abbreviated(phrase.lower())]
+        column = next((v.column for v in spelt if self._is_an_option(v.column)), None)
+        return self.named(column, phrase) if column else []
+
+    def commonest(self, column: str, count: int) -> list[str]:
+        """A tag that is also a size or colour is left out, since variants settle those."""
+        is_mixed = self._schema.by_name[column].kind == "list" and not self._is_an_option(column)
+        values = self._by_column.get(column, []) if self._schema.by_name[column].has_values else []
+        texts = (v.text for v in values if not (is_mixed and self._is_also_an_option(v)))
+        return list(islice(texts, count))
+
+    def _is_an_option(self, column: str) -> bool:
+        return self._schema.by_name[column].per_variant and self._schema.by_name[column].has_values
+
+    def _is_also_an_option(self, value: Value) -> bool:
+        return any(self._is_an_option(own.column) for own in self._by_text[value.text.casefold()])
+
+    def near(self, text: str, columns: Collection[str], most: int) -> list[Value]:
+        """The values of those columns that a text may mean: by spelling, then by meaning."""
+        scores: dict[Value, float] = {}
+        for span in spans_of(text, 6):
+            key = "".join(map(singular, span.words))
+            for value in [*self._by_key.get(key, []), *self._abbreviated(key)]:
+                scores.setdefault(value, EXACT + len(key) + math.log1p(value.items))
+        for shared in self._words.sharing(text):
+            value, telling = self.all[shared.place], max(map(len, shared.words)) > 3
+            if shared.coverage >= LEAST_COVERAGE and (telling or shared.coverage > 0.99):
+                scores.setdefault(value, shared.score + math.log1p(value.items))
+
+        def is_wanted(value: Value) -> bool:
+            is_a_twin = self._is_also_an_option(value) and not self._is_an_option(value.column)
+            is_a_list = self._schema.by_name[value.column].kind == "list"
+            return value.column in columns and not (is_a_twin and is_a_list)
+
+        spelt = sorted(filter(is_wanted, scores), key=lambda value: -scores[value])
+        exact = sum(scores[value] > EXACT for value in spelt)
+        spelt = spelt[: min(most, exact + MOST_IN_PART)]
+        meant = [value for value in self._by_meaning(text, columns) if value not in spelt]
+        meant = list(filter(is_wanted, meant))
+        return [*spelt, *meant[:MOST_BY_MEANING]]
+
+    def _by_meaning(self, text: str, columns: Collection[str]) -> list[Value]:
+        places = np.flatnonzero(np.isin(self._meaningful_columns, list(columns)))
+        if not len(places):
             return []
-        crowded = len(closest) == CROWD and closest[0][1] - closest[-1][1] < LEAD
-        return [] if crowded else self._exact(stems_of(closest[0][0].text))
-
-    def nearest(self, phrase: str, count: int) -> list[str]:
-        texts = (value.text for value, _ in self.closest(self._encode([phrase])[0], 3 * count))
-        return [text for text in dict.fromkeys(texts) if stems_of(text)][:count]
+        spans = (" ".join(span.words) for span in spans_of(text[:LONGEST_COMPARED], 2))
+        pieces = list(dict.fromkeys([text, *(span for span in spans if len(span) > 3)]))
+        cosines = (np.asarray(self._vectors[places], np.float32) @ self._encode(pieces).T).max(1)
+        close = np.flatnonzero(cosines >= RELATED)
+        # Among thousands of values some obscure one is close to any word.
+        values = [self._meaningful[place] for place in places[close]]
+        scores = cosines[close] + COMMON_BONUS * np.log([value.items for value in values])
+        return [values[place] for place in np.argsort(-scores, kind="stable")]
 
     def closest(self, vector: Floats, count: int) -> list[tuple[Value, float]]:
         cosines = self._vectors @ vector
@@ -106,38 +152,9 @@ class ValueIndex:
     def _exact(self, stems: list[str]) -> list[Value]:
         return _without_strays(self._by_key.get("".join(stems), []))
 
-    def _beside_column(self, stems: list[str]) -> list[Value]:
-        for name in self._schema.by_name:
-            own = stems_of(name)
-            rest = [stem for stem in stems if stem not in own]
-            if rest != stems:
-                key = "".join(rest)
-                found = self._by_key.get(key, []) + self._abbreviated(key)
-                if found := [value for value in found if value.column == name]:
-                    return list(dict.fromkeys(found))
-        return []
-
     def _abbreviated(self, key: str) -> list[Value]:
-        """Options go by their capitals too: size M is Medium, and XL is X-Large."""
-        options = (value for value in self.all if self._schema.by_name[value.column].per_variant)
-        return [
-            value for value in options if key and re.sub(r"[a-z -]", "", value.text).lower() == key
-        ]
-
-    def _starting_with(self, stems: list[str]) -> list[Value]:
-        """Makers go by their first words: "Acme" is also "Acme Labs"."""
-        start = f" {' '.join(stems)} "
-        found = [value for value, words in self._spelt if words.startswith(start)]
-        return [] if any(carries_meaning(value, self._schema) for value in found) else found
-
-    def _is_ordinary(self, phrase: str, stems: list[str], makers: list[Value]) -> bool:
-        """A word that starts a maker's name may be far more common as a word, as "soap" is."""
-        items = sum(maker.items for maker in makers)
-        ((titled,),) = self._database.tuples(
-            "SELECT count(*) FROM stored.items WHERE contains(' ' || lower(title), ?)",
-            [f" {' '.join(stems)}"],
-        )
-        return titled > ORDINARY * items or (phrase.islower() and items < self._many)
+        """Sizes go by their capitals too: M is Medium, and XL is X-Large."""
+        return self._by_capitals.get(key, [])
 
     def _with_longer_names(self, found: list[Value]) -> list[Value]:
         """Acme is also Acme Labs, and a red variant also a dark red one. Large is not X-Large."""
@@ -155,18 +172,7 @@ class ValueIndex:
 
     def _misspelt(self, key: str) -> list[Value]:
         near = process.extract(key, self._by_key.keys(), scorer=OSA.distance, score_cutoff=1)
-        found = [self._by_key[other] for other, _, _ in near if is_typo(key, other)]
-        found = [
-            own
-            for own in found
-            if carries_meaning(own[0], self._schema) or own[0].items >= self._many
-        ]
-        return _without_strays(max(found, key=lambda values: values[0].items, default=[]))
-
-    @property
-    def _many(self) -> float:
-        """Among thousands of makers, obscure ones lie close to any ordinary word."""
-        return min(len(self.all) / 500, 10)
+        return [v for other, _, _ in near if is_typo(key, other) for v in self._by_key[other]]
 
     @cached_property
     def all(self) -> list[Value]:
@@ -181,6 +187,28 @@ class ValueIndex:
     @cached_property
     def _meaningful(self) -> list[Value]:
         return [value for value in self.all if carries_meaning(value, self._schema)]
+
+    @cached_property
+    def _meaningful_columns(self) -> np.ndarray:
+        return np.array([value.column for value in self._meaningful], str)
+
+    @cached_property
+    def _words(self) -> WordIndex:
+        return WordIndex(pa.array([words.strip() for _, words in self._spelt], pa.string()))
+
+    @cached_property
+    def _by_column(self) -> dict[str, list[Value]]:
+        return _grouped((value.column, value) for value in self.all)
+
+    @cached_property
+    def _by_text(self) -> dict[str, list[Value]]:
+        return _grouped((value.text.casefold(), value) for value in self.all)
+
+    @cached_property
+    def _by_capitals(self) -> dict[str, list[Value]]:
+        options = (value for value in self.all if self._schema.by_name[value.column].per_variant)
+        capitals = ((re.sub(r"[a-z -]", "", value.text).lower(), value) for value in options)
+        return _grouped((key, v) for key, v in capitals if key and "size" in v.column)
 
     @cached_property
     def _spelt(self) -> list[tuple[Value, str]]:
@@ -201,6 +229,18 @@ class ValueIndex:
                 if own[0].items < RARE_SHARE * value.items if own else len(stems) > 1:
                     by_key["".join(stems)].insert(0, value)
         return dict(by_key)
+
+
+def _grouped(pairs: Iterable[tuple[str, Value]]) -> dict[str, list[Value]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return dict(groups)
+
+
+def _same_signs(value: Value, other: Value) -> bool:
+    """Whether two values have the same signs beside their letters and digits."""
+    return len({"".join(re.findall(r"[+#]|(?<=\d)[./](?=\d)", v.text)) for v in (value, other)}) == 1
 
 
 def _listed_in(text: str) -> list[list[str]]:

@@ -5,6 +5,9 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rapidfuzz import fuzz
+from rapidfuzz.distance import OSA
+
 # Scripts written without spaces: each character stands as a word.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _LETTER = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"
@@ -48,6 +51,32 @@ def singular(word: str) -> str:
 
 def stems_of(text: str) -> list[str]:
     return [singular(word) for word in words_of(text)]
+
+
+def is_typo(typed: str, meant: str) -> bool:
+    """Whether two close keys differ by a slip. In a short word, most edits make another word."""
+    if len(typed) < 4 or re.findall(r"\d+", typed) != re.findall(r"\d+", meant):
+        return False
+    if OSA.distance(typed, meant) > 1:
+        skeletons = {re.sub(r"(.)\1", r"\1", key) for key in (typed, meant)}
+        return len(typed) >= 14 or len(skeletons) == 1
+    if sorted(typed) == sorted(meant) or len(typed) >= 8:
+        return True
+    same_ends = typed[0] == meant[0] and typed[-1] == meant[-1]
+    return same_ends and max(len(typed), len(meant)) >= (7 if len(typed) == len(meant) else 5)
+
+
+def spells(text: str, phrase: str) -> bool:
+    """Whether a text has the phrase, give or take a slip or an ending.
+
+    >>> [spells("any helmits, moderately priced?", own) for own in ("Helmets", "moderate", "Hats")]
+    [True, True, False]
+    """
+    wanted, typed = "".join(stems_of(phrase)), stems_of(text)
+    if len(wanted) < 5:
+        return set(stems_of(phrase)) <= set(typed) or wanted in typed
+    joined = "".join(typed)
+    return len(wanted) <= len(joined) + 2 and fuzz.partial_ratio(wanted, joined) >= 80
 
 
 def spans_of(text: str, longest: int) -> Iterator[Span]:

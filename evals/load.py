@@ -32,10 +32,10 @@ _REPLY = "You might like [1], or [2] if you want a change."
 
 
 class _MockLlm:
-    """Gives the planner the form that was written for its message."""
+    """Gives the planner the commands that were written for its message."""
 
     def __init__(self, seconds: float) -> None:
-        self.seconds, self.forms = seconds, dict[str, Json]()
+        self.seconds, self.commands = seconds, dict[str, str]()
 
     async def complete(self, request: Request) -> Response:
         given = await request.json()
@@ -44,12 +44,12 @@ class _MockLlm:
             words = [{"choices": [{"delta": {"content": f"{word} "}}]} for word in _REPLY.split()]
             events = "".join(f"data: {own}\n\n" for own in [*map(json.dumps, words), "[DONE]"])
             return Response(events, media_type="text/event-stream")
-        form = self.forms.get(given["messages"][-1]["content"].rpartition("\n")[2], {"right": True})
-        message = {"role": "assistant", "content": json.dumps(form)}
+        said = given["messages"][-1]["content"].rpartition("Shopper: ")[2].strip('"')
+        message = {"role": "assistant", "content": self.commands.get(said, '{"right": true}')}
         return JSONResponse({"choices": [{"message": message, "finish_reason": "stop"}]})
 
 
-def _scripts(catalog: Catalog, count: int, turns: int) -> list[list[tuple[str, Json]]]:
+def _scripts(catalog: Catalog, count: int, turns: int) -> list[list[tuple[str, str]]]:
     """Each conversation has a bound that no other has, and goes on with likes of its own."""
     column = next((c for c in catalog.schema.columns if c.kind == "number" and c.high), None)
     if column is None:
@@ -61,14 +61,12 @@ def _scripts(catalog: Catalog, count: int, turns: int) -> list[list[tuple[str, J
     scripts = []
     for number in range(count):
         bound = int(float(column.high or 0)) + 1 + number
-        opening = {"limits": [f"{column.name} < {bound}"], "terms": {}, "do": "find"}
+        opening = f"want {column.name} < {bound}"
         script = [(f"I want one with a {column.name} under {bound}", opening)]
         for turn in range(1, turns):
             name = names[(number * turns + turn) % len(names)] if names and turn % 3 else None
-            form = (
-                {"terms": {name: "liked"}, "do": "refine"} if name else {"terms": {}, "do": "more"}
-            )
-            script.append((f"I liked {name}" if name else "show me some others", form))
+            commands = f'liked "{name}"' if name else "more"
+            script.append((f"I liked {name}" if name else "show me some others", commands))
         scripts.append(script)
     return scripts
 
@@ -153,7 +151,7 @@ def measure_load(
 ) -> Json:
     """With several processes, the first is killed once half of the turns are answered."""
     scripts, llm = _scripts(Catalog.open(catalog), conversations, turns), _MockLlm(llm_seconds)
-    llm.forms = {text: form for script in scripts for text, form in script}
+    llm.commands = dict(turn for script in scripts for turn in script)
     with ExitStack() as stack:
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         state = state or f"{stack.enter_context(tempfile.TemporaryDirectory())}/threads.sqlite"

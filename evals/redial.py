@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, field_validator
 from ..catalog import Catalog
 from ..catalog.settings import read_lines
 from ..errors import InputError
-from ..graphs.remembering import LONGEST_MESSAGE
+from ..graphs.nodes.remember import LONGEST_MESSAGE
 from ..recommenders.build import Progress, build_catalog
 from .records import Case
 

@@ -3,8 +3,8 @@
 from langgraph.store.base import BaseStore
 
 from ..catalog import Schema
-from ..planners.task import Request
-from ..planners.task.wishes import Profile
+from ..planners.migration import upgraded_profile
+from ..planners.task import Profile, Request
 
 # The user is the key, since a namespace cannot hold the dots of an e-mail address.
 NAMESPACE = ("rechain", "profiles")
@@ -12,7 +12,7 @@ NAMESPACE = ("rechain", "profiles")
 
 def read_profile(store: BaseStore, user: str) -> Profile:
     stored = store.get(NAMESPACE, user)
-    return Profile.model_validate(stored.value) if stored else Profile()
+    return Profile.model_validate(upgraded_profile(stored.value)) if stored else Profile()
 
 
 def erase_profile(store: BaseStore, user: str) -> None:

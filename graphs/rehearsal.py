@@ -9,22 +9,21 @@ from langgraph.runtime import Runtime
 
 from ..planners.policy import Situation
 from ..tools import Bus, Step, run_steps
-from .acting import acted, situation_of
 from .agent import after_reflect
-from .parts import Parts, Scene
-from .planning import execute, plan, rechain, reflect
-from .remembering import remember
-from .responding import respond
+from .components import Components
+from .context import NodeContext
+from .nodes import execute, plan, rechain, reflect, remember, respond
+from .nodes.choose_act import acted, situation
 from .state import Context, Json, State
 
 
-class _Offstage(Scene):
+class _Offstage(NodeContext):
     @cached_property
     def settings(self) -> Context:
-        return self.parts.defaults
+        return self.components.defaults
 
     def run(self, steps: list[Step]) -> Bus:
-        return run_steps(self.parts.engine, steps)
+        return run_steps(self.components.engine, steps)
 
     def say(self, piece: AIMessageChunk) -> None:
         pass
@@ -33,8 +32,8 @@ class _Offstage(Scene):
 class Rehearsal:
     """No state is changed: each step gives a new one."""
 
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, components: Components) -> None:
+        self._components = components
 
     def hear(self, state: Json, text: str, request: Json | None) -> tuple[Json, Situation]:
         """The turn up to its act. A conversation starts from an empty state."""
@@ -43,18 +42,18 @@ class Rehearsal:
         state = self._after(state, remember, plan, execute, reflect)
         while after_reflect(cast(State, state)) == "rechain":
             state = self._after(state, rechain, execute, reflect)
-        situation = situation_of(self._scene(state))
+        now = situation(self._context(state))
         # Training keeps very many of these states, and the rest of the turn needs no candidates.
-        return state | {"bus": state["bus"] | {"candidates": [], "chances": []}}, situation
+        return state | {"bus": state["bus"] | {"candidates": [], "chances": []}}, now
 
-    def answer(self, state: Json, situation: Situation, act: str) -> Json:
-        after = self._after(state | acted(self._scene(state), situation, act), respond)
+    def answer(self, state: Json, now: Situation, act: str) -> Json:
+        after = self._after(state | acted(self._context(state), now, act), respond)
         return after | {"messages": [*state["messages"], *after["messages"]]}
 
-    def _scene(self, state: Json) -> Scene:
-        return _Offstage(cast(State, state), self._parts, Runtime(context=self._parts.defaults))
+    def _context(self, state: Json) -> NodeContext:
+        return _Offstage(cast(State, state), self._components, Runtime(context=self._components.defaults))
 
-    def _after(self, state: Json, *nodes: Callable[[Scene], Json]) -> Json:
+    def _after(self, state: Json, *nodes: Callable[[NodeContext], Json]) -> Json:
         for node in nodes:
-            state = state | node(self._scene(state))
+            state = state | node(self._context(state))
         return state

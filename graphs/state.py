@@ -5,12 +5,17 @@ from typing import Annotated, Any, Literal, NotRequired
 
 from langchain_core.messages import AnyMessage
 from langgraph.channels import EphemeralValue
-from langgraph.graph import add_messages
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
+from ..planners.policy import Question
+from ..replies import Correction, ToolResult
+from ..tools import Findings, Tracked
+from .messages import merge_messages
+
 Json = dict[str, Any]
 Reflection = Literal["doubt", "always", "never"]
+Messages = Annotated[list[AnyMessage], merge_messages]
 
 
 @with_config(ConfigDict(coerce_numbers_to_str=True))
@@ -30,34 +35,59 @@ class Context:
 
 
 class Input(TypedDict):
-    messages: Annotated[list[AnyMessage], add_messages]
+    messages: Messages
     # Ephemeral, so that the request of a failed turn cannot stand in for the next message.
     request: NotRequired[Annotated[Json | None, EphemeralValue]]
+
+
+class Attempt(TypedDict):
+    """A reading that was rejected."""
+
+    form: Json | None
+    tracker: list[Tracked]
+    feedback: str
+
+
+class Trace(TypedDict):
+    form: Json | None
+    tracker: list[Tracked]
+    repairs: list[str]
+    doubts: list[str]
+    rechains: list[Attempt]
+    unsolved: str
+    corrections: list[Correction]
 
 
 class Turn(TypedDict, total=False):
     reply: str
     items: list[Json]
     act: str
-    question: Json | None
+    question: Question | None
     conditions: list[str]
     unknown: list[str]
     relaxed: list[str]
-    trace: Json
+    trace: Trace
     usage: dict[str, int]
     seconds: float
 
 
 class Output(Turn):
-    messages: Annotated[list[AnyMessage], add_messages]
+    messages: Messages
 
 
 class State(Input, Turn, total=False):
-    # Kept from turn to turn. `wishes` changes only when a turn has been answered.
+    """Each `Json` is a dumped model, which `NodeContext` gives back typed.
+
+    A checkpoint then names no class, and so outlives any change to the code's layout.
+    """
+
+    # Kept from turn to turn. `search` changes only when a turn has been answered.
     owner: str | None
-    wishes: Json
+    search: Json
     summary: str
     summarised: int
+    # The search of a thread without a version. Only its migration reads it.
+    wishes: Json
 
     # The turn under way.
     started: float
@@ -66,8 +96,9 @@ class State(Input, Turn, total=False):
     profile: Json
     reading: Json
     plan: Json
-    bus: Json
+    bus: Findings
     dropped: list[str]
+    results: list[ToolResult]
     feedback: str
-    attempts: list[Json]
+    attempts: list[Attempt]
     rechains_left: int

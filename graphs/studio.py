@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 
 from ..catalog.folder import demo_folder
-from .agent import build_graph, make_parts
-from .parts import Parts
+from .agent import build_graph
+from .components import Components, make_components
 from .proactive import casting, dialogue_graph
 
 
@@ -15,11 +15,11 @@ def catalog_folder() -> Path:
 
 
 @cache
-def _parts() -> Parts:
-    return make_parts(catalog_folder())
+def _components() -> Components:
+    return make_components(catalog_folder())
 
 
-graph = build_graph(_parts).compile(name="rechain")
+graph = build_graph(_components).compile(name="rechain")
 dialogue = dialogue_graph(casting("bargaining", None, "standard")).compile(
     name="proactive_dialogue"
 )

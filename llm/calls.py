@@ -17,6 +17,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..errors import ModelError, RechainError
 from .embedded import EmbeddedChatModel
+from .models import own_server
 
 Usage: TypeAlias = Counter[str]
 USAGE_KEYS = ("llm_calls", "prompt_tokens", "cached_tokens", "completion_tokens")
@@ -25,6 +26,9 @@ Answer = TypeVar("Answer", bound=BaseModel)
 _QUIET: RunnableConfig = {"tags": [TAG_NOSTREAM]}
 # How servers answer an option that they do not know.
 REFUSED = (400, 422, 500, 501)
+# Where and how providers say that an answer met its limit of tokens.
+_ENDINGS = ("finish_reason", "stop_reason", "done_reason", "status")
+_CUT_OFF = ("length", "max_tokens", "incomplete")
 
 
 class Speaker:
@@ -32,7 +36,7 @@ class Speaker:
 
     def __init__(self, model: BaseChatModel) -> None:
         self.model = model
-        self._takes_schemas = True
+        self._takes_constraints = True
 
     def text(self, messages: Sequence[BaseMessage], usage: Usage) -> str:
         with self._explained():
@@ -44,35 +48,42 @@ class Speaker:
         shape: type[Answer],
         usage: Usage,
         schema: dict[str, Any] | None = None,
-        needed: bool = False,
     ) -> Answer | None:
-        """None if the answer is cut off or of another shape. `schema` narrows the shape.
+        """None if the answer is cut off or of another shape. `schema` narrows the shape."""
+        constraint = self._constraint(shape.__name__, schema or shape.model_json_schema())
+        return _parsed(without_thinking(self._constrained(messages, usage, constraint).text), shape)
 
-        Where an answer is `needed`, an empty one is asked for once more, and then is an error.
+    def in_grammar(
+        self, messages: Sequence[BaseMessage], grammar: str, usage: Usage
+    ) -> tuple[str, bool]:
+        """The answer, and whether it is whole. An empty one is asked for once more.
+
+        The embedded model and llama.cpp keep to the GBNF grammar. Others follow the examples.
         """
-        for _ in range(1 + needed):
-            text = self._constrained(messages, shape, usage, schema)
-            if text.strip() or not needed:
-                return _parsed(without_thinking(text), shape)
+        constraint: dict[str, Any] = {}
+        if isinstance(self.model, EmbeddedChatModel):
+            constraint = {"grammar": grammar}
+        elif self._takes_constraints and hasattr(self.model, "extra_body") and own_server(self.model):
+            constraint = self._in_body({"grammar": grammar})
+        for _ in range(2):
+            answer = self._constrained(messages, usage, constraint)
+            if answer.text.strip():
+                endings = {str(answer.response_metadata.get(key)).lower() for key in _ENDINGS}
+                return without_thinking(answer.text), endings.isdisjoint(_CUT_OFF)
         raise ModelError("The LLM gave an empty answer twice. Check the model and its log.")
 
     def _constrained(
-        self,
-        messages: Sequence[BaseMessage],
-        shape: type[BaseModel],
-        usage: Usage,
-        schema: dict[str, Any] | None,
-    ) -> str:
-        constraint = self._constraint(shape.__name__, schema or shape.model_json_schema())
+        self, messages: Sequence[BaseMessage], usage: Usage, constraint: dict[str, Any]
+    ) -> BaseMessage:
         with self._explained():
             try:
-                text = self._invoke(messages, usage, **constraint).text
+                return self._invoke(messages, usage, **constraint)
             except Exception as error:
                 if not constraint or getattr(error, "status_code", None) not in REFUSED:
                     raise
-                text = self._invoke(messages, usage).text
-                self._takes_schemas = False
-        return text
+                answer = self._invoke(messages, usage)
+                self._takes_constraints = False
+                return answer
 
     def stream(self, messages: Sequence[BaseMessage], usage: Usage) -> Iterator[str]:
         usage["llm_calls"] += 1
@@ -95,12 +106,14 @@ class Speaker:
         """Models that take no schema follow the examples in the prompt."""
         if isinstance(self.model, EmbeddedChatModel):
             return {"json_schema": schema}
-        if not (self._takes_schemas and hasattr(self.model, "openai_api_base")):
+        if not (self._takes_constraints and hasattr(self.model, "openai_api_base")):
             return {}
         # Strict mode needs every field, which would double a plan's length. Through
         # extra_body, a cut-off answer comes back as text and does not raise.
         wanted = {"name": name, "schema": schema, "strict": False}
-        body = {"response_format": {"type": "json_schema", "json_schema": wanted}}
+        return self._in_body({"response_format": {"type": "json_schema", "json_schema": wanted}})
+
+    def _in_body(self, body: dict[str, Any]) -> dict[str, Any]:
         return {"extra_body": (getattr(self.model, "extra_body", None) or {}) | body}
 
     @contextmanager

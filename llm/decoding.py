@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import llguidance
 import llguidance.hf
@@ -24,6 +24,12 @@ from .quantizing import quantized
 
 KEPT_PROMPTS = 4
 GUESS_LENGTH = 7
+
+
+class Token(NamedTuple):
+    id: int
+    logprob: float = 0.0
+    """Among all tokens, not only those that a grammar allows. It is 0 for a forced one."""
 
 
 @dataclass(eq=False)
@@ -45,13 +51,17 @@ class _Prefix:
 class Decoder:
     """Not safe between threads."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, adapter: Path | None = None) -> None:
         quiet_loading()
         try:
             self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
             model: Any = AutoModelForCausalLM.from_pretrained(
                 folder, dtype=torch.bfloat16, **OWN_CODE_ONLY
             )
+            if adapter:
+                from peft import PeftModel
+
+                model = PeftModel.from_pretrained(model, adapter).merge_and_unload()  # pyright: ignore
             self._model = model.to(best_device()).eval()
         except (OSError, ValueError, RuntimeError) as error:
             raise ModelError(
@@ -75,6 +85,10 @@ class Decoder:
         )
         return self._tokenizer.encode(text, add_special_tokens=False)
 
+    def tokens(self, text: str) -> list[int]:
+        """Of plain text, in which nothing becomes a special token."""
+        return self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
+
     def text(self, tokens: list[int]) -> str:
         return self._tokenizer.decode(
             tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
@@ -86,17 +100,18 @@ class Decoder:
         return prefix.shared(prompt) if prefix else 0
 
     def generate(
-        self, prompt: list[int], most: int, schema: dict[str, Any] | None
-    ) -> Iterator[list[int]]:
-        """Yields the tokens that each pass adds."""
-        grammar = self._grammar(schema) if schema else None
+        self, prompt: list[int], most: int, rules: dict[str, Any] | str | None
+    ) -> Iterator[list[Token]]:
+        """Yields the tokens that each pass adds. `rules` are a JSON schema or a GBNF grammar."""
+        grammar = self._grammar(rules) if rules else None
         prefix = self._take(prompt)
-        tokens, sent, ended = list(prompt), len(prompt), False
+        tokens, ended = list(prompt), False
         while not ended and len(tokens) - len(prompt) < most:
+            forced = grammar.compute_ff_tokens() if grammar else []
             if grammar:
-                forced = grammar.compute_ff_tokens()
                 grammar.consume_tokens(forced)
-                tokens += forced
+            tokens += forced
+            added = list(map(Token, forced))
             guess = _guess(tokens) if len(tokens) > len(prompt) else []
             if ended := bool(grammar and grammar.is_stopped()):
                 scores = []
@@ -104,21 +119,20 @@ class Decoder:
                 scores = self._forward(prefix, tokens[len(prefix.tokens) :] + guess, len(guess) + 1)
             for row, guessed in zip(scores, [*guess, None], strict=False):
                 token = _pick(row, grammar)
-                if token in self._ends:
-                    ended = True
+                added.append(Token(token, float(row[token])))
+                if ended := token in self._ends:
                     break
                 tokens.append(token)
                 if token != guessed:
                     break
             prefix.keep(len(tokens) - 1)
-            yield tokens[sent:]
-            sent = len(tokens)
+            yield added
 
     def likeliest(self, prompt: list[int], count: int) -> list[tuple[str, float]]:
         """The answer's first tokens, with their log-probabilities."""
         prefix = self._take(prompt)
         scores = torch.from_numpy(self._forward(prefix, prompt[len(prefix.tokens) :], 1)[0])
-        logprobs, tokens = (own.tolist() for own in scores.log_softmax(dim=0).topk(count))
+        logprobs, tokens = (own.tolist() for own in scores.topk(count))
         return [(self.text([token]), own) for token, own in zip(tokens, logprobs, strict=True)]
 
     @torch.inference_mode()
@@ -129,7 +143,7 @@ class Decoder:
         output = self._model(inputs, cache=prefix.cache, logits_to_keep=scored)
         prefix.tokens += tokens
         self._prefixes.append(prefix)
-        return output.logits[0].float().cpu().numpy()
+        return output.logits[0].float().log_softmax(dim=1).cpu().numpy()
 
     def _nearest(self, prompt: list[int]) -> _Prefix | None:
         """All prompts share the chat template's opening, which is not worth another's cache."""
@@ -148,13 +162,15 @@ class Decoder:
     def _vocabulary(self) -> llguidance.LLTokenizer:
         return llguidance.hf.from_tokenizer(self._tokenizer, n_vocab=self._model.config.vocab_size)
 
-    def _grammar(self, schema: dict[str, Any]) -> llguidance.LLMatcher:
-        grammar = llguidance.LLMatcher.grammar_from_json_schema(
-            schema, defaults={"whitespace_flexible": False}
-        )
+    def _grammar(self, rules: dict[str, Any] | str) -> llguidance.LLMatcher:
+        if isinstance(rules, str):
+            grammar = llguidance.grammar_from("gbnf", rules)
+        else:
+            compact: Any = {"whitespace_flexible": False}
+            grammar = llguidance.LLMatcher.grammar_from_json_schema(rules, defaults=compact)
         matcher = llguidance.LLMatcher(self._vocabulary, grammar, log_level=0)
         if matcher.is_error():
-            raise ModelError(f"The JSON schema cannot be enforced: {matcher.get_error()}")
+            raise ModelError(f"The schema or grammar cannot be enforced: {matcher.get_error()}")
         return matcher
 
 

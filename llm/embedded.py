@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import CallbackManagerForLLMRun
@@ -12,6 +13,7 @@ from langchain_core.messages.ai import UsageMetadata
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from pydantic import PrivateAttr
 
+from ..errors import ModelError
 from .hub import model_folder
 
 if TYPE_CHECKING:
@@ -19,8 +21,9 @@ if TYPE_CHECKING:
 
 
 class EmbeddedChatModel(BaseChatModel):
-    """Decodes greedily. A call takes `json_schema`, `max_tokens` and `top_logprobs`.
+    """Decodes greedily.
 
+    A call takes `json_schema` or a GBNF `grammar`, `max_tokens` and `top_logprobs`.
     With `top_logprobs` it gives the first token alone, as an OpenAI server would.
     """
 
@@ -43,6 +46,15 @@ class EmbeddedChatModel(BaseChatModel):
 
                 self._decoder = Decoder(folder)
             return self._decoder
+
+    def load_meanwhile(self) -> None:
+        """Start loading. If that fails, the first call tries again and reports it."""
+
+        def load() -> None:
+            with suppress(ModelError):
+                self.load()
+
+        threading.Thread(target=load, daemon=True).start()
 
     def _generate(
         self,
@@ -73,12 +85,17 @@ class EmbeddedChatModel(BaseChatModel):
             written: list[int] = []
             most = kwargs.get("max_tokens", self.max_tokens)
             sent = 0
-            for tokens in decoder.generate(prompt, most, kwargs.get("json_schema")):
-                written += tokens
+            rules = kwargs.get("json_schema") or kwargs.get("grammar")
+            for tokens in decoder.generate(prompt, most, rules):
+                written += [token.id for token in tokens]
                 # A character can be split between two tokens.
                 text = decoder.text(written).rstrip("\ufffd")
                 yield _chunk(text[sent:], 0, len(tokens), 0)
                 sent = len(text)
+            if len(written) >= most:
+                cut_off = _chunk("", 0, 0, 0)
+                cut_off.message.response_metadata["finish_reason"] = "length"
+                yield cut_off
 
 
 def _first_token(likeliest: list[tuple[str, float]]) -> ChatGenerationChunk:

@@ -1,14 +1,17 @@
 """The candidate bus and the six tools that narrow it."""
 
-from .bus import Bus
+from .bus import Bus, Tracked
 from .cards import cards
+from .findings import Findings, findings
 from .recommend import Query, recommend
-from .steps import Filter, LookUp, Rank, Search, Seed, Similar, Step, Steps, run_steps
+from .steps import Filter, LookUp, Order, Rank, Search, Seed, Similar, Step, Steps, run_steps
 
 __all__ = [
     "Bus",
     "Filter",
+    "Findings",
     "LookUp",
+    "Order",
     "Query",
     "Rank",
     "Search",
@@ -16,7 +19,9 @@ __all__ = [
     "Similar",
     "Step",
     "Steps",
+    "Tracked",
     "cards",
+    "findings",
     "recommend",
     "run_steps",
 ]

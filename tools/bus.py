@@ -1,10 +1,26 @@
 """The candidates of one turn, and the record of how they came to be."""
 
 from dataclasses import dataclass, field, replace
+from typing import NotRequired
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from ..catalog import Catalog, Floats, Record, Rows
+
+
+class Tracked(TypedDict):
+    """One step, as the tracker records it."""
+
+    tool: str
+    input: Record
+    before: int
+    after: int
+    error: str | None
+    seconds: float
+    # Of an owner's tool alone.
+    missing: NotRequired[list[str]]
+    failed: NotRequired[bool]
 
 
 def _no_rows() -> Rows:
@@ -21,7 +37,7 @@ class Bus:
     seeded: bool = False
     where: str = "true"
     facts: list[Record] | None = None
-    tracker: tuple[Record, ...] = ()
+    tracker: tuple[Tracked, ...] = ()
 
     # What the cards' reasons are made from.
     met: tuple[str, ...] = ()
@@ -29,6 +45,7 @@ class Bus:
     liked: Rows = field(default_factory=_no_rows)
     description: str = ""
     order: str = ""
+    preferred: dict[str, Rows] = field(default_factory=dict)
 
     @classmethod
     def full(cls, catalog: Catalog) -> "Bus":

@@ -21,8 +21,9 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
     fetched = catalog.fetch([*rows, *sources], bus.where)
     source = dict(zip(sources, fetched[len(rows) :], strict=True))
     shown = []
-    for record, like in zip(fetched, closest, strict=False):
-        reasons = [f"Meets: {', '.join(bus.met)}"] if bus.met else []
+    for row, record, like in zip(rows, fetched, closest, strict=False):
+        met = [*bus.met, *(label for label, own in bus.preferred.items() if row in own)]
+        reasons = [f"Meets: {', '.join(met)}"] if met else []
         if bus.description:
             reasons.append(f"Found by the description “{bus.description}”")
         if like is not None:

@@ -12,7 +12,7 @@ from ..catalog import Condition, Rows, where_sql
 from ..errors import InputError, QueryError
 from ..recommenders import Engine
 from ..recommenders.scoring import best
-from .bus import Bus
+from .bus import Bus, Tracked
 
 # Scores add up on the ranker's log scale. Here 0.1 of cosine outweighs twenty times the sales.
 DESCRIPTION_WEIGHT = 20.0
@@ -125,6 +125,13 @@ class Search(_Cut):
         return self.cut(engine, bus.adding(np.float32(DESCRIPTION_WEIGHT) * closeness))
 
 
+class Order(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    column: str = Field(description="A number or date column")
+    descending: bool = False
+
+
 class Rank(_Step):
     """Order the candidates for a shopper, leaving out what they already liked or disliked."""
 
@@ -134,6 +141,8 @@ class Rank(_Step):
     disliked: list[str] = Field(default=[], description="Ids that the shopper did not like")
     order_by: str | None = Field(default=None, description="A number or date column to sort by")
     descending: bool = False
+    then_by: list[Order] = Field(default=[], description="What settles ties of `order_by`")
+    preferred: list[Condition] = Field(default=[], description="What meets these comes first")
     k: int = Field(default=10, ge=0, description="How many to keep")
 
     def apply(self, engine: Engine, bus: Bus) -> Bus:
@@ -147,15 +156,26 @@ class Rank(_Step):
             scores = scores - engine.ranker.aversion(disliked, bus.rows)
         bus = replace(bus.adding(scores), liked=liked)
         assert bus.scores is not None
-        if self.order_by is None:
+        first = [Order(column=self.order_by, descending=self.descending)] if self.order_by else []
+        orders = [*first, *self.then_by]
+        if not (orders or self.preferred):
             return bus.keep(best(bus.scores, self.k))
-        column = engine.catalog.schema.by_name.get(self.order_by)
-        if column is None or not column.is_ordered:
-            raise InputError(f"{self.order_by!r} is no number or date column to sort by.")
-        values = engine.catalog.numbers(column.name, bus.where)[bus.rows]
-        order = np.lexsort((-bus.scores, -values if self.descending else values))[: self.k]
-        said = f"{'highest' if self.descending else 'lowest'} {column.name} first"
-        return replace(bus.keep(order), order=said)
+        catalog, keys = engine.catalog, [-bus.scores]
+        for order in reversed(orders):
+            column = catalog.schema.by_name.get(order.column)
+            if column is None or not column.is_ordered:
+                raise InputError(f"{order.column!r} is no number or date column to sort by.")
+            values = catalog.numbers(column.name, bus.where)[bus.rows]
+            keys.append(-values if order.descending else values)
+        meeting = {
+            condition.label: catalog.matching(f"{bus.where} AND {condition.sql(catalog.schema)}")
+            for condition in self.preferred
+        }
+        if meeting:
+            keys.append(-np.sum([_among(engine, bus.rows, own) for own in meeting.values()], 0))
+        said = [f"{'highest' if o.descending else 'lowest'} {o.column} first" for o in orders]
+        kept = bus.keep(np.lexsort(keys)[: self.k])
+        return replace(kept, order=", then ".join(said), preferred=meeting)
 
 
 Step = Annotated[Seed | LookUp | Filter | Similar | Search | Rank, Field(discriminator="tool")]
@@ -169,7 +189,7 @@ def run_step(engine: Engine, bus: Bus, step: Step) -> Bus:
         after = step.apply(engine, bus)
     except (InputError, QueryError) as failure:
         after, error = replace(bus.keep(np.empty(0, np.int64)), matched=0), str(failure)
-    record = {
+    record: Tracked = {
         "tool": step.tool,
         "input": step.model_dump(mode="json", exclude={"tool"}, exclude_defaults=True),
         "before": len(bus.rows),

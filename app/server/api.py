@@ -22,7 +22,7 @@ from starlette.types import ASGIApp
 
 from ...catalog import Catalog
 from ...errors import BusyError, InputError, ModelError, QueryError
-from ...graphs.remembering import LONGEST_MESSAGE
+from ...graphs.nodes.remember import LONGEST_MESSAGE
 from ...graphs.state import Json
 from .conversations import Conversations, NoSuchThreadError
 from .guard import Access, Guard

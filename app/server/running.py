@@ -36,7 +36,7 @@ def serve(
     with listener, opened_agent(catalog, state, model, **options) as opened:
         opened.warm_up()
         conversations = Conversations(opened.graph, opened.storage)
-        app = make_app(conversations, opened.parts.engine.catalog, access, most_turns)
+        app = make_app(conversations, opened.components.engine.catalog, access, most_turns)
         # A full collection would walk all of torch and transformers, and stop every turn meanwhile.
         gc.collect()
         gc.freeze()

@@ -2,7 +2,7 @@
 
 from ...catalog import Catalog, Clause, Condition
 from ...catalog.values import carries_meaning
-from ...graphs.remembering import LONGEST_MESSAGE
+from ...graphs.nodes.remember import LONGEST_MESSAGE
 from ...graphs.state import Json
 
 STARTERS = 5

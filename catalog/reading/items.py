@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...errors import InputError
-from ..schema import OFFERED, SOLD_OUT, UNPUBLISHED, Column, Report, Schema
+from ..schema import OFFERED, ON_SALE, SOLD_OUT, UNPUBLISHED, Column, Report, Schema
 from ..settings import ColumnSettings, Settings
 from ..words import sql_name
 from . import headers
@@ -161,9 +161,14 @@ def _settle_price(schema: Schema, values: Values, settings: Settings, report: Re
     sale = next((c for c in prices if headers.SALE_PRICE(c.header) and c is not regular), None)
     if sale:
         main = regular
-        pairs = zip(values.pop(sale.name), values[main.name], strict=True)
+        pairs = list(zip(values.pop(sale.name), values[main.name], strict=True))
         values[main.name] = [reduced or usual for reduced, usual in pairs]
         schema.columns.remove(sale)
+        if ON_SALE not in values:
+            values[ON_SALE] = [bool(now and usual and now < usual) for now, usual in pairs]
+            schema.columns.append(
+                Column(name=ON_SALE, header="", kind="boolean", per_variant=main.per_variant)
+            )
     for column in prices:
         column.role = "price" if column is main else None
         # Any other price beside the shopper's may well be the owner's own.
@@ -205,6 +210,8 @@ def _products(schema: Schema, variants: Values) -> tuple[Values, Values]:
             present = [cells[row] for row in rows if cells[row] is not None]
             if column and column.per_variant and column.kind == "list":
                 merged = tuple(dict.fromkeys(part for parts in present for part in parts)) or None
+            elif name == ON_SALE:
+                merged = max(present, default=None)
             else:
                 merged = min(present, default=None)
             products[name].append(merged)

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
+from typing import NamedTuple
 
 from ...errors import InputError
-from ..schema import OFFERED, SOLD_OUT, UNPUBLISHED, Report
+from ..schema import OFFERED, ON_SALE, SOLD_OUT, UNPUBLISHED, Report
 from ..settings import Settings
 from ..words import sql_name
 from . import headers
@@ -31,6 +32,19 @@ _SHOPIFY_OWN = re.compile(
 )
 
 
+class Price(NamedTuple):
+    now: Cell
+    before: Cell
+
+    @property
+    def is_reduced(self) -> bool:
+        now, before = written(self.now), written(self.before)
+        marks = now.by_mark.keys() & before.by_mark.keys() if now and before else ()
+        return bool(now and before and marks) and all(
+            now.by_mark[mark] < before.by_mark[mark] for mark in marks  # pyright: ignore
+        )
+
+
 @dataclass
 class Variants:
     """A table with a row for each variant, in which a product's own cells repeat."""
@@ -49,12 +63,14 @@ class _Collector:
         self.source, self.id, self.title = source, id_header, title_header
         self.rows: list[Row] = []
         self.statuses: list[str] = []
+        self.reduced: list[bool] = []
         self.codes: dict[str, str] = {}
         self.options: set[str] = set()
 
-    def add(self, product: Row, options: Row, price: Cell, status: str, codes: list[Cell]) -> None:
+    def add(self, product: Row, options: Row, price: Price, status: str, codes: list[Cell]) -> None:
         options = {_option_name(name, product): values for name, values in options.items()}
-        self.rows.append(product | {"price": price} | options)
+        self.rows.append(product | {"price": price.now} | options)
+        self.reduced.append(price.is_reduced)
         self.options |= set(options)
         self.statuses.append(status)
         for code in filter(None, codes):
@@ -66,9 +82,12 @@ class _Collector:
         options = {sql_name(name) for name in self.options}
         kept = [name for name in names if name in self.options or sql_name(name) not in options]
         columns = {name: [row.get(name) for row in self.rows] for name in kept}
+        varying = self.options | {"price"}
+        if any(self.reduced) and ON_SALE not in map(sql_name, columns):
+            columns[ON_SALE] = ["yes" if reduced else "no" for reduced in self.reduced]
+            varying.add(ON_SALE)
         table = Table(self.source.name, columns, self.source.separator)
         filled = [header for header in unused if any(self.source.columns[header])]
-        varying = self.options | {"price"}
         return Variants(table, self.id, self.title, self.statuses, self.codes, varying, filled)
 
 
@@ -159,7 +178,9 @@ def _shopify(table: Table, own: dict[str, str], report: Report) -> Variants:
             codes = [_first(row, "variant_sku", "sku"), _first(row, "variant_barcode", "barcode")]
             chosen = " / ".join(map(as_string, options.values()))
             codes += [head.get("title"), f"{head.get('title')} - {chosen}"]
-            collector.add(product, options, _first(row, "variant_price", "price"), status, codes)
+            before = _first(row, "variant_compare_at_price", "compare_at_price")
+            price = Price(_first(row, "variant_price", "price"), before)
+            collector.add(product, options, price, status, codes)
     return collector.finish()
 
 
@@ -237,9 +258,10 @@ def _woo_attributes(row: Row, shown_only: bool) -> Row:
     }
 
 
-def _woo_price(row: Row) -> Cell:
+def _woo_price(row: Row) -> Price:
     today = date.today().isoformat()
     starts = _word(row, "date_sale_price_starts")[:10] or today
     ends = _word(row, "date_sale_price_ends")[:10] or today
     on_sale = starts <= today <= ends
-    return _first(row, "sale_price", "regular_price") if on_sale else row["regular_price"]
+    now = _first(row, "sale_price", "regular_price") if on_sale else row["regular_price"]
+    return Price(now, row["regular_price"])

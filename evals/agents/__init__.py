@@ -8,7 +8,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from ...errors import InputError
 from ...graphs import build_agent
-from ...graphs.agent import Model
+from ...graphs.components import Model
 from ...recommenders import Engine
 from .baselines import llm_alone, popularity_agent, random_agent
 from .react import react_agent

@@ -10,7 +10,7 @@ from langgraph.config import get_config
 
 from ... import prompts
 from ...catalog import Catalog, Rows
-from ...graphs.agent import Model
+from ...graphs.components import Model
 from ...graphs.state import Json
 from ...llm.models import chat_model
 from ...llm.voices import Voice

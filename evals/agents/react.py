@@ -8,11 +8,11 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from pydantic import BaseModel, ConfigDict, Field
 
 from ... import prompts
-from ...graphs.agent import Model
+from ...graphs.components import Model
 from ...graphs.state import Json
 from ...llm.calls import Speaker
 from ...llm.models import chat_model
-from ...planners.task.planner import described_columns
+from ...planners.task.view import shown_columns
 from ...recommenders import Engine
 from ...tools import Bus, Filter, LookUp, Rank, Search, Seed, Similar, Step, cards
 from ...tools.steps import run_step
@@ -46,7 +46,8 @@ class Action(BaseModel):
 def react_agent(engine: Engine, model: Model, items: int) -> Baseline:
     speaker, schema = Speaker(chat_model(model)), engine.catalog.schema
     lists = ", ".join(column.name for column in schema.columns if column.kind == "list")
-    values = {"noun": schema.noun, "columns": described_columns(schema), "lists": lists or "none"}
+    columns = "\n".join(own.line() for own in shown_columns(engine.catalog)) or "titles only"
+    values = {"noun": schema.noun, "columns": columns, "lists": lists or "none"}
 
     def answer(state: Talk) -> Json:
         said = "\n".join(f"{m.type}: {m.text}" for m in state["messages"][-5:])

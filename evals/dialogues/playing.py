@@ -15,7 +15,7 @@ from ...catalog import Catalog
 from ...errors import InputError, ModelError
 from ...graphs.state import Json
 from ...llm.calls import count_tokens
-from ...planners.task.message import Message
+from ...catalog.words import without_overlaps
 from ..records import ITEMS, TURNS, Case, Ending, Exchange, Shown, Transcript, Utterance
 
 _LISTED = re.compile(r"(?m)^\s*(?:\d+[.)]|[-*•])\s+(.+)")
@@ -25,7 +25,6 @@ _NOTES = (
     "unknown",
     "relaxed",
     "form",
-    "repairs",
     "doubts",
     "rechains",
     "corrections",
@@ -137,7 +136,11 @@ class Thread:
 
     def _named(self, reply: str) -> list[Shown]:
         """The lines of a list or, without one, the titles in the text."""
-        lines = _LISTED.findall(reply) or Message(reply, self._catalog).titles
+        spans = [own.span for own in self._catalog.names.mentions(reply)]
+        # A sentence's first word has its capital anyway.
+        named = [s for s in spans if re.search(r"[^.!?\s]\W+[A-Z]", reply[max(s.start - 4, 0) : s.end])]
+        titles = [reply[span.start : span.end] for span in without_overlaps(named)]
+        lines = _LISTED.findall(reply) or [title for title in titles if not title[0].islower()]
         return list(map(self._linked, dict.fromkeys(lines)))
 
     def _linked(self, line: str) -> Shown:

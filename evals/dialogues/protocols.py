@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from ...errors import InputError
-from ...graphs.agent import Model
+from ...graphs.components import Model
 from ...graphs.proactive import dialogue_task
 from ...graphs.state import Json
 from ...llm.cache import CallCache

@@ -14,7 +14,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ...errors import InputError, ModelError
-from ...graphs.agent import Model
+from ...graphs.components import Model
 from ...graphs.proactive import Cast, DialogueContext, dialogue_graph, next_line
 from ...graphs.state import Json
 from ...llm.cache import CallCache

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Literal
 
 from ...errors import InputError
-from ...graphs.agent import Model, make_parts
+from ...graphs.components import Model, make_components
 from ...graphs.rehearsal import Rehearsal
 from ...graphs.state import Json
 from ...planners.policy import NeverAsk, Policy, Situation, read_task
@@ -34,9 +34,8 @@ class _Turn:
 class Shop:
     def __init__(self, held_out: HeldOut, simulator: str, model: Model) -> None:
         engine, scripted = held_out.engine, simulator == "scripted"
-        # The embedded model loads at its first call, and a typed request makes none.
-        model = "embedded" if scripted else model
-        self.rehearsal = Rehearsal(make_parts(engine, model, policy=NeverAsk(), llm_replies=False))
+        model = "none" if scripted else model
+        self.rehearsal = Rehearsal(make_components(engine, model, policy=NeverAsk(), llm_replies=False))
         self.shopper = (
             scripted_shopper(engine.catalog) if scripted else llm_shopper(engine.catalog, model)
         )

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from ...catalog import Catalog
 from ...planners.task import Request
-from ...planners.task.form import Intent
-from ...planners.task.wishes import EXAMPLE, REACTION
+from ...planners.task.request import Intent
+from ...planners.task.search import EXAMPLE, REACTION
 from ..records import Case, Exchange, SoFar, Utterance
 from .graph import Simulator, simulator_graph
 from .persona import Fact, Traits, closest_shown, facts_of, names_of

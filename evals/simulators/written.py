@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from ... import prompts
 from ...catalog import Catalog
-from ...graphs.agent import Model
+from ...graphs.components import Model
 from ...llm.calls import Speaker
 from ...llm.models import chat_model
-from ...planners.task.message import Message
-from ...planners.task.wishes import EXAMPLE, REACTION
+from ...catalog.words import spells
+from ...planners.task.search import EXAMPLE, REACTION
 from ..records import Case, Exchange, SoFar, Utterance
 from .graph import Simulator, simulator_graph
 from .persona import Fact, closest_shown, facts_of, names_of
@@ -110,5 +110,4 @@ class _Writer:
     def _names_the_target(self, text: str, case: Case, given: list[str]) -> bool:
         """An LLM can guess a title from its attributes."""
         (name,) = names_of(case.targets[:1], self.catalog)
-        was_given = Message(" ".join(given), self.catalog).spells(name)
-        return not was_given and Message(text, self.catalog).spells(name)
+        return spells(text, name) and not spells(" ".join(given), name)

@@ -1,6 +1,6 @@
 """Policies pick the assistant's next dialogue act."""
 
-from .acts import DialoguePolicy, Move, Policy, Situation
+from .acts import DialoguePolicy, Move, Policy, Question, Situation
 from .loading import load_policy
 from .rules import NeverAsk, RulePolicy
 from .splits import Split, splits_of
@@ -11,6 +11,7 @@ __all__ = [
     "Move",
     "NeverAsk",
     "Policy",
+    "Question",
     "RulePolicy",
     "Situation",
     "Split",

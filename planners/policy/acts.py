@@ -2,9 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
+
+from typing_extensions import TypedDict
 
 from .splits import Split
+
+
+class Question(TypedDict):
+    about: str
+    options: list[str]
+    requests: list[dict[str, Any]]
+    """The typed request that each option means."""
 
 
 @dataclass(frozen=True)

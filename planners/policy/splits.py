@@ -59,7 +59,7 @@ def splits_of(
             continue
         gives, meets, options = by(catalog, column, catalog.cells(column.name, rows), chances)
         options = [
-            own for own in options if own.any_of[0].op != "is" or own.any_of[0].value not in said
+            own for own in options if own.clauses[0].op != "is" or own.clauses[0].value not in said
         ][:OPTIONS]
         # Nobody answers with what every candidate has, such as a value that they gave before.
         gives = gives & ~meets.all(axis=1, keepdims=True)

@@ -1,131 +1,89 @@
-"""Reads the form's `limits`, such as "price < 10" or "year > Some Title", as conditions."""
+"""Works out the tests of number and date columns: the arithmetic that a reader leaves to code."""
 
-import calendar
+import math
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import date
-from typing import NamedTuple, cast
+from typing import Any, cast
 
-from ...catalog import Clause, Column, Condition, Record, Schema, spoken_title
+from dateutil.relativedelta import relativedelta
+
+from ...catalog import Clause, Column, Condition, Record, spoken_title
 from ...catalog.conditions import Operator
-from ...catalog.words import sql_name, stems_of
+from .syntax import NUMBER, Operand, RefusedError, Test, is_item, unquoted
 
-_LIMIT = re.compile(
-    r"(?i)\s*(not\s+)?(.+?)\s*(not\s+)?(<=|>=|==|!=|<>|=|<|>|\bbetween\b)\s*(.+?)\s*"
-)
-_NUMBER = re.compile(
-    r"[$€£¥]?\s*(-?\d+(?:,\d{3})*(?:\.\d+|,\d\d?)?|\.\d+)\s*(?:[$€£¥元%]|dollars?)?"
-)
-_OPPOSITES = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+AROUND = 0.25
+AROUND_YEARS = 2
+_UNITS = {"d": "days", "w": "weeks", "m": "months", "y": "years", "": "years"}
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?")
 
-
-class Limit(NamedTuple):
-    column: str
-    op: str
-    operands: list[str]
-    negated: bool = False
+Records = Callable[[str, Column], list[Record]]
 
 
-def parse_limit(text: str) -> Limit | None:
-    match = _LIMIT.fullmatch(text)
-    if not match:
-        return None
-    column, op, rest = match[2], match[4].lower(), match[5]
-    negated = bool(match[1] or match[3]) != (op in ("!=", "<>"))
-    op = "=" if op in ("==", "!=", "<>") else op
-    operands = re.split(r"(?i)\s+and\s+", rest) if op == "between" else [rest]
-    if len(operands) != (2 if op == "between" else 1):
-        return None
-    operands = [operand.strip("\"' ") for operand in operands]
-    if op == "=" and re.fullmatch(r"\d{3}0s", operands[0]):
-        op, operands = "between", [operands[0][:4], f"{operands[0][:3]}9"]
-    return Limit(column, op, operands, negated)
-
-
-def opposite(condition: Condition) -> Condition:
-    """ "Not over 5" is "at most 5", which an item without a price does not meet."""
-    clause, *others = condition.any_of
-    if others or clause.op not in _OPPOSITES:
-        label = condition.label.replace("mentions", "mentioning")
-        return condition.model_copy(update={"label": f"not {label}", "negated": True})
-    op = _OPPOSITES[clause.op]
-    label = condition.label.replace(f" {clause.op} ", f" {op} ", 1)
-    return Condition(label=label, any_of=(clause.model_copy(update={"op": op}),))
-
-
-def ordered_column(name: str, schema: Schema) -> Column | None:
-    """The number or date column of that name. "price" and "year" mean any catalog's own."""
-    stems = set(stems_of(name))
-    ordered = [column for column in schema.columns if column.is_ordered]
-    if exact := [column for column in ordered if column.name == sql_name(name)]:
-        return exact[0]
-    if stems & {"price", "cost"}:
-        return schema.with_role("price")
-    if stems & {"year", "date", "released"}:
-        return schema.timeline
-    partly = [column for column in ordered if stems & set(stems_of(column.name))] or [
-        column for column in ordered if stems and stems <= set(stems_of(column.description))
-    ]
-    return partly[0] if len(partly) == 1 else None
-
-
-def number_in(operand: str) -> float | None:
-    match = _NUMBER.fullmatch(operand)
-    return float(re.sub(r",(?=\d\d?$)", ".", match[1]).replace(",", "")) if match else None
-
-
-def is_literal(operand: str) -> bool:
-    return number_in(operand) is not None or _DATE.fullmatch(operand) is not None
-
-
-def _span(operand: str, column: Column) -> tuple[float, float] | tuple[str, str] | None:
-    """The first and last value that an operand covers: a year covers all its days."""
-    if column.kind == "number":
-        dated = _DATE.fullmatch(operand) if column.role == "year" else None
-        number = float(dated[1]) if dated else number_in(operand)
-        return None if number is None else (number, number)
-    if match := _DATE.fullmatch(operand):
-        year, month, day = (int(part or 0) for part in match.groups())
-        with suppress(ValueError):
-            last = date(year, month or 12, day or calendar.monthrange(year, month or 12)[1])
-            return date(year, month or 1, day or 1).isoformat(), last.isoformat()
-    return None
-
-
-def bound(limit: Limit, column: Column, named: Callable[[str], list[Record]]) -> Condition | None:
-    """None if an operand is neither a value of the column's kind nor an item that has one."""
-    spans, said = [], []
-    for operand in limit.operands:
-        span = _span(operand, column)
-        if span is None:
-            records = [record for record in named(operand) if column.name in record]
-            if not records:
-                return None
-            # "Cheaper than those" means cheaper than each of them.
-            record = (max if ">" in limit.op else min)(records, key=lambda r: r[column.name])
-            span = (record[column.name],) * 2
-            operand = f"{record[column.name]} ({spoken_title(record['title'])})"
-        spans.append(span)
-        said.append(operand)
-    first, last = min(span[0] for span in spans), max(span[1] for span in spans)
-    if limit.op == "between" or (limit.op == "=" and first != last):
+def bound(test: Test, column: Column, records: Records, today: date) -> Condition | None:
+    """None if it goes by an item that the catalog lacks."""
+    try:
+        spans = [_span(operand, test.op, column, records, today) for operand in test.operands]
+        if not all(spans):
+            return None
+        firsts, lasts, said = zip(*filter(None, spans), strict=True)
+        first, last = min(firsts), max(lasts)
+        if test.op == "~":
+            first, last = _around(first, last, column)
+    except (ValueError, OverflowError) as error:
+        detail = f"{column.name} takes a {column.kind}, and {test.operands[0].base} is none."
+        raise RefusedError("wrong kind", detail) from error
+    is_range = test.op in ("..", "~") or (test.op == "=" and first != last)
+    first, last = (end.isoformat() if isinstance(end, date) else end for end in (first, last))
+    if is_range:
         clause = Clause(column=column.name, op="between", value=first, upper=last)
     else:
-        value = last if limit.op in ("<=", ">") else first
-        clause = Clause(column=column.name, op=cast(Operator, limit.op), value=value)
-    words = " to ".join(said) if limit.op == "between" else f"{limit.op} {said[0]}"
-    condition = Condition(label=f"{column.name.replace('_', ' ')} {words}", any_of=(clause,))
-    return opposite(condition) if limit.negated else condition
+        value = last if test.op in ("<=", ">") else first
+        clause = Clause(column=column.name, op=cast(Operator, test.op), value=value)
+    words = {"..": " to ".join(said), "~": f"around {said[0]}"}.get(test.op, f"{test.op} {said[0]}")
+    return Condition(label=f"{column.name.replace('_', ' ')} {words}", any_of=(clause,))
 
 
-def replaces_bound(new: Condition, old: Condition) -> bool:
-    """A new bound replaces an old one, unless the two close a range from opposite sides."""
-    if new.negated or old.negated:
-        return new.any_of == old.any_of
-    clauses = sorted((*new.any_of, *old.any_of), key=lambda clause: clause.op)
-    if [clause.op[0] for clause in clauses] != ["<", ">"]:
-        return True
-    upper, lower = clauses
-    return type(upper.value) is not type(lower.value) or upper.value <= lower.value  # pyright: ignore
+def _span(
+    operand: Operand, op: str, column: Column, records: Records, today: date
+) -> tuple[Any, Any, str] | None:
+    """The first and last value that an operand covers, and its words. A year covers its days."""
+    text, source = unquoted(operand.base), ""
+    if is_item(operand.base) and not re.fullmatch(rf"{NUMBER}|{_DATE.pattern}", text):
+        if not (found := records(operand.base, column)):
+            return None
+        # "Cheaper than those" means cheaper than each of them.
+        record = (max if ">" in op else min)(found, key=lambda own: own[column.name])
+        text, source = str(record[column.name]), f" ({spoken_title(record['title'])})"
+    if text == "today" and (column.kind == "date" or column.role == "year"):
+        day = _shifted(today, operand)
+        value = day if column.kind == "date" else day.year
+        return value, value, str(value)
+    if column.kind == "date":
+        if not (match := _DATE.fullmatch(text)):
+            raise ValueError(text)
+        year, month, day = (int(part or 0) for part in match.groups())
+        first = _shifted(date(year, month or 1, day or 1), operand)
+        length = relativedelta(days=1) if day else relativedelta(months=1 if month else 12)
+        return first, first + length - relativedelta(days=1), str(first)[: len(text)] + source
+    number, amount = float(text), operand.amount
+    number = {"*": number * amount, "+": number + amount, "-": number - amount}.get(
+        operand.sign, number
+    )
+    if not math.isfinite(number := round(number, 6)):
+        raise ValueError(text)
+    return number, number, f"{number:.12g}{source}"
+
+
+def _shifted(day: date, operand: Operand) -> date:
+    step: dict[str, Any] = {_UNITS[operand.unit]: int(operand.amount)}
+    return day - relativedelta(**step) if operand.sign == "-" else day + relativedelta(**step)
+
+
+def _around(first: Any, last: Any, column: Column) -> tuple[Any, Any]:
+    if column.kind == "date":
+        whole_year = (last - first).days > 31
+        margin = relativedelta(years=AROUND_YEARS) if whole_year else relativedelta(weeks=1)
+    else:
+        margin = AROUND_YEARS if column.role == "year" else round(AROUND * abs(first), 6)
+    return first - margin, last + margin

@@ -1,267 +1,214 @@
-"""Turns a form into a request, checking each part against the message and the catalog.
+"""Links what a command names to the catalog's items, columns and values.
 
-What is certain is repaired. What is certainly wrong is a fault, and the rest is a doubt.
+Linking settles spellings only. The operator, polarity and role are the reader's.
 """
 
-import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-from ...catalog import Condition, where_sql
-from ...catalog.words import stems_of
-from .bounds import is_literal, opposite, ordered_column, parse_limit
-from .cues import closest_place, refuses_questions, stated_order, tells_a_story, turns_down
-from .form import QUESTIONS, TALK, Form
-from .intents import settle_intent
-from .limits import Limits
-from .message import Message
-from .references import References
-from .request import MOST_ITEMS, Reading, Request
-from .roles import COMPARISONS, Roles
-from .terms import Terms, any_of, is_maker
-from .vocabulary import FILLER, NEUTRAL, VAGUE
-from .wishes import REACTION, Wishes
-
-ENOUGH = 3
-_SUPERLATIVE = re.compile(r"(?i)\b(?!best|great|sugg|inter)\w{3,}est\b|\b(most|least) (?!popular)")
-_PURPOSE = re.compile(r"(for|after|to|while|when|during) ")
-_SLOTS = {
-    "similar": "liked",
-    "liked": "liked",
-    "disliked": "disliked",
-    "seen": "seen",
-    "asked": "items",
-}
+from ...catalog import ANY_TEXT, AllOf, Catalog, Clause, Column, Condition, Record
+from ...catalog.values import Value
+from ...catalog.words import spells, stems_of
+from .bounds import bound
+from .own_tools import OwnTools
+from .request import Call, Reading
+from .search import SearchState
+from .syntax import Formula, Operand, RefusedError, Test, is_item, unquoted
+from .view import View
 
 
+@dataclass
 class Linker:
-    """Used once. `earlier` is what the shopper said before, and `examples` the prompt's words."""
+    """Used for one reading, in which it records the names that it cannot find."""
 
-    def __init__(
-        self,
-        form: Form,
-        message: Message,
-        earlier: str,
-        wishes: Wishes,
-        terms: Terms,
-        examples: dict[str, str],
-        rejected: Form | None = None,
-    ) -> None:
-        self.form, self.message, self.wishes, self.terms = form, message, wishes, terms
-        self.catalog = message.catalog
-        self.request = Request(intent=form.do, sql=form.sql)
-        self.reading = Reading(request=self.request, form=form)
-        self.references = References(message, Message(earlier, self.catalog), wishes, self.reading)
-        self.limits = Limits(self.references)
-        self.roles = Roles(form, self.references, examples, rejected)
+    catalog: Catalog
+    view: View
+    search: SearchState
+    tools: OwnTools
+    reading: Reading = field(default_factory=Reading)
+    linked: list[str] = field(default_factory=list)
+    """The ids of all the items that the commands name."""
 
-    def read(self) -> Reading:
-        purposes = []
-        if refuses_questions(self.message):
-            self.request.questions = False
-        elif (role := self.form.terms.get(QUESTIONS, "ignore")) != "ignore":
-            self.request.questions = role in ("want", "need", "always")
-        for role, options in self.roles.groups():
-            if role == "want" and len(options) == 1 and self._is_a_purpose(options[0]):
-                purposes += options
-            else:
-                self._group(role, options)
-        for text in self.form.limits:
-            for part in re.split(r", (?=\w+ ?[<>=!])", text):
-                self._limit(part)
-        for term in purposes:
-            self._purpose(term)
-        self._reaction()
-        self._sort()
-        self._count()
-        self._compared_kind()
-        settle_intent(self.reading, self.message, self.wishes)
-        self._unread_words()
-        self._ignored_terms()
-        return self.reading
+    def column(self, name: str) -> Column:
+        if column := self.catalog.schema.by_name.get(name):
+            return column
+        advice = 'Use a listed one, text = "words", or describe "words".'
+        raise RefusedError("no such column", f"The catalog has no {name}. {advice}")
 
-    def _group(self, role: str, options: list[str]) -> None:
-        if role in ("want", "need", "avoid"):
-            options = [term for term in options if not self._is_in_other_slot(term)]
-        if not options:
-            return
-        if role in _SLOTS:
-            own = getattr(self.request, _SLOTS[role])
-            for name in options:
-                own += [item for item in self.references.ids(name) if item not in own]
-        elif role in COMPARISONS:
-            for name in options:
-                self._add(self.limits.relative(COMPARISONS[role], name), "want")
-                # In "like X but newer", X is the example as well as the measure.
-                if self.form.terms.get(name) in ("similar", "liked"):
-                    self._group("similar", [name])
-        elif role == "need":
-            self._describe(" or ".join(options))
-        elif role == "drop":
-            self.request.drop += [label for term in options for label in self._labels(term)]
-        elif role in ("avoid", "never"):
-            for term in options:
-                self._add([opposite(c) for c in self._conditions([term], negated=True)], role)
-        elif role in ("want", "always"):
-            self._add(self._conditions(options, negated=False), role)
+    def column_name(self, name: str) -> str:
+        worded = {"text": ANY_TEXT, "title": "title"}
+        is_own = name in self.catalog.schema.by_name or name not in worded
+        return self.column(name).name if is_own else worded[name]
 
-    def _is_a_purpose(self, term: str) -> bool:
-        said = re.search(rf"(?i)\bfor (an? |my |the )?{re.escape(term)}", self.message.text)
-        exact = self.catalog.values.by_spelling(term) or self._is_in_other_slot(term)
-        return bool(said or _PURPOSE.match(term)) and not exact
+    def ids(self, items: Iterable[str]) -> list[str]:
+        found = list(dict.fromkeys(own for item in items for own in self._ids(item)))
+        self.linked += found
+        return found
 
-    def _purpose(self, term: str) -> None:
-        """What a thing is for filters only where the catalog has enough items that say so."""
-        found = self.terms.link(term, self.references.was_said(term))
-        together = where_sql([*self.request.conditions, *found], self.catalog.schema)
-        if found and len(self.catalog.matching(together)) >= ENOUGH:
-            self._add(found, "want")
+    def _ids(self, item: str) -> list[str]:
+        view = self.view
+        if item.startswith('"'):
+            return self._named(unquoted(item))
+        by_place = {own.ref: [own.id] for own in (*view.named, *view.screen)}
+        by_place |= {"all": [own.id for own in view.screen], "it": list(view.focus)}
+        if not by_place.get(item):
+            raise RefusedError("no such item", f"{item} is no item: {len(view.screen)} are shown.")
+        return by_place[item]
+
+    def _named(self, name: str) -> list[str]:
+        catalog, offered, words = self.catalog, [*self.view.named, *self.view.screen], stems_of(name)
+        row = catalog.names.link(name, catalog.rows_of(own.id for own in offered).tolist())
+        # People call a product by its maker or kind too: "the fjord ridge jacket".
+        called = (own.id for own in offered if words and own.is_called(words))
+        item = next(called, None) if row is None else catalog.ids[row]
+        if all(item != own.id for own in offered) and not spells(self.view.said, name):
+            if item is None or not self.reading.language:
+                raise RefusedError("no such item", f'The shopper did not name "{name}".')
+            self.reading.doubts.append(f'Does the message name "{name}"?')
+        if item is None and (typed := self.view.as_typed(name)) not in self.reading.unknown:
+            self.reading.unknown.append(typed)
+        return [item] if item else []
+
+    def calls(self, tool: str, items: list[str], given: Sequence[tuple[str, Any]]) -> list[Call]:
+        return self.tools.calls(tool, items, given, self.view.said, self.search.last_call)
+
+    def conditions(self, formula: Formula, negated: bool) -> list[Condition]:
+        """As many as can be dropped one by one. None is left of a test on an unknown item."""
+        if negated:
+            # Ruling out "A or B" rules out each.
+            pairs = (_all_of(self._tests(tests)) for tests in _one_by_one(formula))
+            return [_negated(pair) for pair in pairs if pair]
+        if len(formula) == 1:
+            return self._tests(formula[0])
+        sides = [side for tests in formula if (side := _all_of(self._tests(tests)))]
+        return [_any_of(sides)] if sides else []
+
+    def without(self, old: Condition, gone: Collection[Clause]) -> list[Condition]:
+        """What is left of "red or blue" once red is dropped."""
+        kept = [clause for clause in old.clauses if clause not in gone and clause.op == "is"]
+        if old.negated or old.is_nested or not kept:
+            return []
+        label = "ideally " * old.preferred + " or ".join(str(clause.value) for clause in kept)
+        return [old.model_copy(update={"any_of": tuple(kept), "label": label})]
+
+    def _tests(self, tests: Iterable[Test]) -> list[Condition]:
+        linked = ((test, self._test(test)) for test in tests)
+        return [_negated(own) if test.negated else own for test, own in linked if own]
+
+    def _test(self, test: Test) -> Condition | None:
+        name = self.column_name(test.column)
+        column = self.catalog.schema.by_name.get(name)
+        if column and column.is_ordered:
+            ranges = [test] if test.op == ".." else [t for (t,) in _one_by_one(((test,),))]
+            found = [bound(own, column, self._records, self.view.today) for own in ranges]
+        elif test.op != "=" or any(operand.sign for operand in test.operands):
+            raise RefusedError("wrong kind", f'{test.column} takes only = "VALUE" or "VALUE".')
         else:
-            self._describe(term)
+            found = [self._equal(name, column, operand) for operand in test.operands]
+        return _any_of(list(filter(None, found))) if any(found) else None
 
-    def _conditions(self, options: list[str], negated: bool) -> list[Condition]:
-        limit = parse_limit(options[0])
-        if limit and (limit.op != "between" or any(map(is_literal, limit.operands))):
-            return self.limits.link(" or ".join(options))
-        linked = {term: self.terms.link(term, self.references.was_said(term)) for term in options}
-        for term, conditions in linked.items():
-            known = all(condition in self.wishes.conditions for condition in conditions)
-            if not known and not self.roles.is_implied(term):
-                self.reading.doubts.append(f'Is "{term}" what the message means?')
-        found = [conditions for conditions in linked.values() if conditions]
-        if not found:
-            term = " or ".join(options)
-            if not negated:
-                self._describe(term)
-            if self.references.was_said(options[0]):
-                self.reading.unchecked.append(f"not {term}" if negated else term)
-        if len(found) < 2:
-            return found[0] if found else []
-        # An option that the catalog lacks matches nothing, so the others decide.
-        return [any_of([conditions[-1] for conditions in found])]
+    def _equal(self, name: str, column: Column | None, operand: Operand) -> Condition | None:
+        text = unquoted(operand.base)
+        if column and is_item(operand.base) and self._is_an_item(operand.base, column):
+            return self._as_the_items(column, operand.base)
+        if column and column.kind == "boolean":
+            if text not in ("yes", "no"):
+                raise RefusedError("wrong kind", f"{name} takes only yes or no.")
+            return _flag(column, text == "yes")
+        if not stems_of(text) and not (column and column.has_values):
+            raise RefusedError("syntax", f"{operand.base} has no word to look for.")
+        values = self.catalog.values.named(name, text) if column and column.has_values else []
+        # A tag cannot say which sizes are left.
+        if name == ANY_TEXT or (column and column.kind == "list" and not column.per_variant):
+            values = self.catalog.values.options(text) or values
+        if values:
+            return self._values(text, values)
+        if column and column.has_values:
+            return Condition(label=text, any_of=(Clause(column=name, op="is", value=text),))
+        label = f"mentions “{text}”" if name == ANY_TEXT else f"{name} has “{text}”"
+        return Condition(label=label, any_of=(Clause(column=name, op="mentions", value=text),))
 
-    def _is_in_other_slot(self, term: str) -> bool:
-        """Whether a term only repeats a limit, the count, a column's name or the noun."""
-        schema = self.catalog.schema
-        stems = set(stems_of(term)) - set(stems_of(schema.noun))
-        if stems and self.catalog.values.by_spelling(term) and not term[0].isdigit():
-            return False
-        empty = FILLER | VAGUE if self.form.limits or self.form.sort else FILLER
-        if stems <= empty or any(stems == set(stems_of(name)) for name in schema.by_name):
-            return True
-        own, limits = (Message(text, self.catalog) for text in (term, " ".join(self.form.limits)))
-        if self.form.count in own.numbers - {0} or (term.lower() == "free" and 0 in limits.numbers):
-            return True
-        return any(own.gives(number, is_year=1800 < number < 2100) for number in limits.numbers)
+    def _is_an_item(self, token: str, column: Column) -> bool:
+        if not token.startswith('"') or column.kind == "text":
+            return not token.startswith('"')
+        titles = [own.title for own in (*self.view.screen, *self.view.named)]
+        text = unquoted(token)
+        return text in titles and not self.catalog.values.named(column.name, text)
 
-    def _describe(self, text: str) -> None:
-        self.request.description = ", ".join(filter(None, [self.request.description, text]))
+    def _as_the_items(self, column: Column, item: str) -> Condition | None:
+        cells = [record[column.name] for record in self._records(item, column)]
+        if cells and column.kind == "boolean":
+            return _flag(column, cells[0])
+        texts = dict.fromkeys(t for cell in cells for t in (cell if type(cell) is list else [cell]))
+        clauses = tuple(Clause(column=column.name, op="is", value=text) for text in texts)
+        return Condition(label=" or ".join(texts), any_of=clauses) if clauses else None
 
-    def _add(self, conditions: list[Condition], role: str) -> None:
-        for condition in conditions:
-            if all(condition.any_of != other.any_of for other in self.request.conditions):
-                lasting = role in ("always", "never")
-                self.request.conditions.append(condition.model_copy(update={"lasting": lasting}))
+    def _records(self, item: str, column: Column) -> list[Record]:
+        records = self.catalog.fetch(self.catalog.rows_of(self.ids([item])))
+        if records and not (records := [own for own in records if column.name in own]):
+            raise RefusedError("no such item", f"{item} has no {column.name} to go by.")
+        return records
 
-    def _limit(self, text: str) -> None:
-        """Small models also write values as limits, and sometimes both ways."""
-        limit, schema = parse_limit(text), self.catalog.schema
-        if limit and ordered_column(limit.column, schema):
-            # A bound that is only copied must not outlive a change of subject.
-            old = [] if self.message.amounts else [c.any_of for c in self.wishes.conditions]
-            self._add([c for c in self.limits.link(text) if c.any_of not in old], "want")
-            return
-        is_bound = re.search(r"\d", text) or (limit and limit.op != "=")
-        if not is_bound and (found := self.catalog.values.mentions(text)):
-            role = "avoid" if re.search(r"!=|<>|\bnot\b", text) else "want"
-            written = set(stems_of(" ".join(self.form.terms)))
-            for value in dict.fromkeys(text[span.start : span.end] for span, _ in found):
-                if not set(stems_of(value)) <= written and not self.roles.is_copied(value):
-                    self._group(role, [value])
-            return
-        if limit and limit.op == "=":
-            column, value = limit.column, limit.operands[0]
-            phrase = value if self.catalog.values.by_spelling(value) else f"{column} {value}"
-            if self.terms.by_words(phrase):
-                self._group("avoid" if limit.negated else "want", [phrase])
-                return
-        self._add(self.limits.link(text), "want")
+    def _values(self, text: str, values: list[Value]) -> Condition:
+        catalog, first = self.catalog, values[0]
+        clauses, column = catalog.values.clauses(values), catalog.schema.by_name[first.column]
+        if catalog.schema.descriptive_titles and column.role == "maker":
+            # Shops often leave the brand empty, or misspell it, where the title has it.
+            clauses.append(Clause(column="title", op="mentions", value=first.text))
+        is_same = stems_of(first.text) == stems_of(text) or len(values) == 1
+        label = first.text if is_same else text
+        offered = any(clauses[0] in own.clauses for own in self.search.familiar)
+        guessed = not (offered or spells(self.view.message, text))
+        guessed |= not (spells(label, text) or column.per_variant)
+        if len(label) < 3 or not any(map(str.isalpha, label)) or self._is_shared(first):
+            label = f"{column.name.replace('_', ' ')} {label}"
+        return Condition(label=label, any_of=tuple(clauses), guessed=guessed)
 
-    def _labels(self, phrase: str) -> list[str]:
-        """Those of the conditions in force that a phrase names, by value or by column."""
-        limit = parse_limit(phrase)
-        column = ordered_column(limit.column if limit else phrase, self.catalog.schema)
-        stems = set(stems_of(phrase)) - {"not"}
-        return [
-            condition.label
-            for condition in self.wishes.conditions
-            if (phrase == "all" and not condition.lasting)
-            or (column and column.name in condition.columns)
-            or stems <= set(stems_of(" ".join([condition.label, *condition.columns])))
-        ]
+    def _is_shared(self, value: Value) -> bool:
+        """One name can be a film's director and its actor."""
+        columns = self.catalog.schema.columns
+        holding = [c for c in columns if (c.name, value.text) in self.catalog.values.holders]
+        return len(holding) > 1 and any(column.role == "maker" for column in holding)
 
-    def _reaction(self) -> None:
-        """Beside other wishes, small models leave out which item came closest."""
-        place = self.wishes.open_question == REACTION and closest_place(self.message.text)
-        if place and not self.request.items:
-            self._group("similar", [place])
 
-    def _sort(self) -> None:
-        name, _, direction = self.form.sort.lower().rpartition(" ")
-        if not self.form.sort and (stated := stated_order(self.message.with_placeholders())):
-            name, direction = stated[0], "desc" if stated[1] else "asc"
-        if column := ordered_column(name or direction, self.catalog.schema):
-            self.request.order_by, self.request.descending = column.name, direction == "desc"
-        elif self.form.sort and _SUPERLATIVE.search(self.message.text):
-            self.reading.unchecked.append(f"sorted by {name or direction}")
+def _one_by_one(formula: Formula) -> Formula:
+    """The same alternatives, with each value of a lone test as one."""
+    return tuple(
+        side
+        for tests in formula
+        for side in (
+            [(tests[0]._replace(operands=(operand,)),) for operand in tests[0].operands]
+            if len(tests) == 1 and tests[0].op != ".." and not tests[0].negated
+            else [tests]
+        )
+    )
 
-    def _count(self) -> None:
-        count = self.form.count
-        in_limits = Message(" ".join(self.form.limits), self.catalog).numbers
-        if count > 0 and count in self.message.possible_counts - in_limits:
-            self.request.count = min(count, MOST_ITEMS)
-            self.reading.too_many = count > MOST_ITEMS
-        elif count:
-            self.reading.repairs.append(f"Nobody asked for {count} items")
 
-    def _compared_kind(self) -> None:
-        """Alone, "cheaper than X" asks for another of X's kind."""
-        request = self.request
-        compared = [name for name, role in self.form.terms.items() if role in COMPARISONS]
-        if compared and all(c.is_bound for c in request.conditions) and not self.wishes.has_subject:
-            request.liked = request.liked or self.references.ids(compared[0])
+def _flag(column: Column, value: bool) -> Condition:
+    label = "no " * (not value) + column.name.removeprefix("is_").replace("_", " ")
+    return Condition(label=label, any_of=(Clause(column=column.name, op="is", value=value),))
 
-    def _unread_words(self) -> None:
-        """A new search with no kind of item in it is ranked by the shopper's own words.
 
-        Small models stop after the terms that the schema demands, such as a brand.
-        """
-        request, schema = self.request, self.catalog.schema
-        has_subject = request.liked or request.description or self.reading.unknown
-        if request.intent != "find" or has_subject or not schema.descriptive_titles:
-            return
-        wanted = [c for c in request.conditions if not (c.negated or c.is_bound)]
-        if any(not is_maker(condition, self.catalog) for condition in wanted):
-            return
-        rest = re.sub(r"ITEM|TYPE|MAKER|NOUN|\S*\d\S*", " ", self.message.with_placeholders())
-        clauses = [part for part in re.split(r"[,.;!?]", rest) if not turns_down(part)]
-        empty = FILLER | NEUTRAL | VAGUE
-        words = [word for word in " ".join(clauses).split() if not set(stems_of(word)) <= empty]
-        if len(words) > 1:
-            self._describe(" ".join(words))
+def _negated(own: Condition) -> Condition:
+    label = own.label.removeprefix("not ") if own.negated else f"not {own.label}"
+    label = label.replace("not mentions", "not mentioning")
+    return own.model_copy(update={"label": label, "negated": not own.negated})
 
-    def _ignored_terms(self) -> None:
-        """A server that enforces the schema cannot leave a term out, but it can say "ignore"."""
-        form = self.form
-        used = [*form.limits, *(term for term, role in form.terms.items() if role != "ignore")]
-        written = {stem for text in used for stem in stems_of(text)}
-        amounts = [] if form.limits or form.count else self.message.amounts
-        if form.limits and 0 not in Message(" ".join(form.limits), self.catalog).numbers:
-            # Beside another bound, small models leave out the one that is no number.
-            amounts = [amount for amount in self.message.amounts if amount.lower() == "free"]
-        if self.request.intent not in ("facts", *TALK):
-            for amount in amounts:
-                if not written >= set(stems_of(amount)) and not tells_a_story(amount, self.message):
-                    self.reading.doubts.append(f'Is it right to leave out "{amount}"?')
-        for text, kind in self.message.terms:
-            matters = kind == "title" or (kind != "name" and self.request.intent != "facts")
-            if matters and not written & (set(stems_of(text)) - {"the", "a", "of"}):
-                self.reading.doubts.append(f'Is it right to leave out "{text}"?')
+
+def _all_of(parts: list[Condition]) -> Condition | None:
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    label, guessed = " and ".join(part.label for part in parts), any(p.guessed for p in parts)
+    return Condition(label=f"({label})", any_of=(AllOf(all_of=tuple(parts)),), guessed=guessed)
+
+
+def _any_of(sides: list[Condition]) -> Condition:
+    if len(sides) == 1:
+        return sides[0]
+    each = ((AllOf(all_of=(side,)),) if side.negated else side.any_of for side in sides)
+    return Condition(
+        label=" or ".join(dict.fromkeys(side.label for side in sides)),
+        any_of=tuple(dict.fromkeys(part for parts in each for part in parts)),
+        guessed=any(side.guessed for side in sides),
+    )

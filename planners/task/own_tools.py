@@ -1,4 +1,4 @@
-"""An owner's LangChain tools, such as a stock check, as calls that a plan can make."""
+"""An owner's LangChain tools, such as a stock check, as commands."""
 
 import asyncio
 import json
@@ -6,26 +6,24 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.constants import TAG_NOSTREAM
-from pydantic import RootModel
+from langgraph.errors import GraphBubbleUp
 
-from ... import prompts
-from ...catalog import Record, Schema
+from ...catalog import Record
 from ...catalog.words import spans_of, stems_of
 from ...errors import InputError
-from ...llm.calls import Speaker, Usage
+from ...tools import Tracked
 from .request import Call
-from .vocabulary import NUMBER_WORDS
+from .syntax import RefusedError
 
-# Code fills these in, so an LLM never makes up an item.
+# Code fills these in, so a reader never makes up an item.
 ITEM_ARGUMENTS = {"item_id": "id", "item_title": "title"}
 LONGEST_RESULT = 300
-_BUILT_IN = ("catalog.search", "catalog.details", "small.talk")
 _LOG = logging.getLogger("rechain")
 
 
@@ -41,90 +39,64 @@ class OwnTools:
             raise InputError("Two of `tools` have the same name.")
         return cls(by_name)
 
-    def choose(
+    @cached_property
+    def _schemas(self) -> dict[str, Record]:
+        return {n: convert_to_openai_function(t)["parameters"] for n, t in self.by_name.items()}
+
+    @cached_property
+    def signatures(self) -> list[str]:
+        """Each as a reader sees it, with the first paragraph of its description."""
+        lines = []
+        for name, tool in self.by_name.items():
+            fields = self._schemas[name]["properties"].items()
+            shown = ("item" if n in ITEM_ARGUMENTS else n + _choices(own) for n, own in fields)
+            purpose = " ".join(tool.description.split("\n\n")[0].split())
+            lines.append(f"{name}({', '.join(dict.fromkeys(shown))}): {purpose}")
+        return lines
+
+    def calls(
         self,
-        message: str,
-        last: tuple[str, str] | None,
-        schema: Schema,
-        speaker: Speaker,
-        usage: Usage,
-    ) -> str:
-        """A call of its own, since a small model overlooks a tool that is offered in the form.
+        name: str,
+        items: list[str],
+        given: Sequence[tuple[str, str]],
+        said: str,
+        last: Call | None,
+    ) -> list[Call]:
+        """One for each item meant. The call before it fills a required argument that is left."""
+        if name not in self.by_name:
+            raise RefusedError("no such tool", f"The shop has no {name}. Write `beyond`.")
+        schema, arguments = self._schemas[name], {}
+        for argument, text in given:
+            if argument not in schema["properties"].keys() - ITEM_ARGUMENTS.keys():
+                raise RefusedError("no such tool", f"{name} takes no {argument}.")
+            if _was_given(text, field := schema["properties"][argument], said):
+                is_list = any(kind.get("type") == "array" for kind in _kinds(field))
+                arguments[argument] = [*arguments.get(argument, []), text] if is_list else text
+        earlier = last.arguments if last and last.tool == name else {}
+        arguments = {n: v for n, v in earlier.items() if n in schema.get("required", ())} | arguments
+        meant = items if ITEM_ARGUMENTS.keys() & schema["properties"].keys() else []
+        return [Call(tool=name, item=item, arguments=arguments) for item in meant or [None]]
 
-        `last` is the message before and its tool, if it had one, for an "and in York?" to follow.
-        """
-        purposes = {name: self.purpose(name) for name in self.by_name}
-        rules, *examples, asked = prompts.with_examples(
-            "own-tools",
-            message,
-            noun=schema.noun,
-            columns=", ".join(schema.by_name),
-            tools="\n".join(f"{name}: {purpose}" for name, purpose in purposes.items()),
-        )
-        # It also picks only what an example has picked, so each description serves as one.
-        for name, purpose in purposes.items():
-            examples[-2:-2] = _picked(purpose, name)
-        examples += _picked(*last) if last else []
-        shape = _object({"source": {"enum": [*_BUILT_IN, *purposes]}}) | {"required": ["source"]}
-        found = speaker.structured([rules, *examples, asked], _Arguments, usage, shape)
-        return name if (name := str(found and found.root.get("source"))) in self.by_name else ""
-
-    def purpose(self, name: str) -> str:
-        return " ".join(self.by_name[name].description.split("\n\n")[0].split())
-
-    def takes_items(self, name: str) -> bool:
-        return bool(ITEM_ARGUMENTS.keys() & self.by_name[name].args.keys())
-
-    def call_for(
-        self, name: str, latest: str, earlier: Sequence[str], speaker: Speaker, usage: Usage
-    ) -> Call:
-        """An LLM takes the tool's other arguments from the shopper's words.
-
-        Shown two towns, a small model takes the first, so earlier messages only fill gaps.
-        """
-        call = Call(tool=name, arguments=self._arguments(name, latest, speaker, usage))
-        if earlier and self._missing(call):
-            older = self._arguments(name, "\n".join(reversed(earlier)), speaker, usage)
-            call.arguments = older | call.arguments
-        return call
-
-    def _arguments(self, name: str, said: str, speaker: Speaker, usage: Usage) -> dict[str, Any]:
-        schema = convert_to_openai_function(self.by_name[name])["parameters"]
-        fields = {n: own for n, own in schema["properties"].items() if n not in ITEM_ARGUMENTS}
-        if not fields:
-            return {}
-        rules = prompts.render("arguments", purpose=self.purpose(name), schema=json.dumps(fields))
-        prompt = [SystemMessage(rules), HumanMessage(said)]
-        # None is required, so that a value that was not given need not be invented.
-        found = speaker.structured(prompt, _Arguments, usage, _object(fields))
-        given = found.root.items() if found else ()
-        return {n: v for n, v in given if n in fields and _was_given(v, fields[n], said)}
-
-    def _missing(self, call: Call) -> list[str]:
-        schema = convert_to_openai_function(self.by_name[call.tool])["parameters"]
-        return [n for n in schema.get("required", []) if n not in ITEM_ARGUMENTS | call.arguments]
-
-    def run(self, call: Call, items: list[Record]) -> tuple[list[Record], Record]:
-        """Each result, and the tracker's record. A failure's cause goes to the log alone."""
-        tool, started, results, failed = self.by_name[call.tool], time.perf_counter(), [], False
-        missing = self._missing(call)
-        for item in [] if missing else items if self.takes_items(call.tool) else [{}]:
-            own = {name: item[key] for name, key in ITEM_ARGUMENTS.items() if name in tool.args}
-            try:
+    def run(self, call: Call, item: Record | None) -> tuple[str | None, Tracked]:
+        """The result, and the tracker's record. A failure's cause goes to the log alone."""
+        tool, started, text, failed = self.by_name[call.tool], time.perf_counter(), None, False
+        own = {n: item[key] for n, key in ITEM_ARGUMENTS.items() if item and n in tool.args}
+        lacking = set(self._schemas[call.tool].get("required", ())) - {*own, *call.arguments}
+        missing = sorted({"item" if name in ITEM_ARGUMENTS else name for name in lacking})
+        try:
+            if not missing:
                 result = _invoke(tool, call.arguments | own)
-            except Exception:  # The owner's code can raise anything.
-                _LOG.exception("The tool %s failed.", call.tool)
-                failed = True
-                break
-            text = result if isinstance(result, str) else json.dumps(result, default=str)
-            results.append(
-                {"id": item.get("id"), "result": " ".join(text.split())[:LONGEST_RESULT]}
-            )
-        return results, {
+                text = result if isinstance(result, str) else json.dumps(result, default=str)
+        except GraphBubbleUp:  # The tool asks for confirmation with `interrupt()`.
+            raise
+        except Exception:  # The owner's code can raise anything.
+            _LOG.exception("The tool %s failed.", call.tool)
+            failed = True
+        return text and " ".join(text.split())[:LONGEST_RESULT], {
             "tool": call.tool,
             "input": call.arguments,
-            "before": len(items),
-            "after": len(items),
+            "before": int(bool(item)),
+            "after": int(bool(item)),
             "error": None,
             "missing": missing,
             "failed": failed,
@@ -132,32 +104,27 @@ class OwnTools:
         }
 
 
-class _Arguments(RootModel[dict[str, Any]]):
-    pass
-
-
-def _was_given(value: Any, field: dict[str, Any], said: str) -> bool:
-    """Small models make up an order's number. Only a choice or a date may be in other words."""
+def _kinds(field: Record) -> list[Record]:
     kinds = [field, *field.get("anyOf", [])]
-    if isinstance(value, list):
-        item = next((own["items"] for own in kinds if "items" in own), {})
-        return bool(value) and all(_was_given(own, item, said) for own in value)
-    if type(value) not in (str, int, float) or any(
-        own.keys() & {"enum", "format"} for own in kinds
-    ):
-        return value is not None
-    typed, words = stems_of(said), stems_of(str(value).removesuffix(".0"))
-    known = {*typed, *(str(NUMBER_WORDS[word]) for word in typed if word in NUMBER_WORDS)}
-    known |= {"".join(span.words) for span in spans_of(said, 4)}
+    return [*kinds, *(kind["items"] for kind in kinds if "items" in kind)]
+
+
+def _choices(field: Record) -> str:
+    choices = [str(choice) for kind in _kinds(field) for choice in kind.get("enum", ())]
+    choices += ["YYYY-MM-DD" for kind in _kinds(field) if kind.get("format") == "date"]
+    return f": {'|'.join(choices)}" if choices else ""
+
+
+def _was_given(text: str, field: Record, said: str) -> bool:
+    """Small models make up an order's number. A choice, a date or a small count can be reworded."""
+    types = {kind.get("type") for kind in _kinds(field)}
+    if _choices(field) or "boolean" in types:
+        return True
+    if types & {"integer", "number"} and text.isdecimal() and int(text) <= 20:
+        return True
+    words = stems_of(text)
+    known = {*stems_of(said), *("".join(span.words) for span in spans_of(said, 4))}
     return bool(words) and (set(words) <= known or "".join(words) in known)
-
-
-def _picked(message: str, name: str) -> list[BaseMessage]:
-    return [HumanMessage(message), AIMessage(json.dumps({"source": name}))]
-
-
-def _object(fields: dict[str, Any]) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "additionalProperties": False}
 
 
 def _invoke(tool: BaseTool, arguments: dict[str, Any]) -> Any:

@@ -1,17 +1,15 @@
-"""Expands the wishes in force into tool steps, and loosens a plan that finds nothing."""
+"""Expands the search into tool steps, and loosens a plan that finds nothing."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 from pydantic import BaseModel
 
-from ...catalog import Catalog, Condition, where_sql
+from ...catalog import Catalog, Clause, Condition, Schema, where_sql
 from ...recommenders import Engine
 from ...recommenders.scoring import LONGEST_HISTORY
 from ...tools import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_steps
-from .request import Call, Request
-from .terms import is_maker
-from .wishes import Wishes
+from .request import Request
+from .search import SearchState
 
 # Enough for the policy to see how the likely candidates differ.
 KEPT = 100
@@ -23,7 +21,6 @@ class Plan(BaseModel):
     """The full set of candidates is not stored: running these steps rebuilds it."""
 
     steps: list[Step] = []
-    call: Call | None = None
 
     @property
     def conditions(self) -> list[Condition]:
@@ -32,72 +29,82 @@ class Plan(BaseModel):
 
 def make_plan(
     request: Request,
-    wishes: Wishes,
+    search: SearchState,
     catalog: Catalog,
     history: Sequence[str] = (),
     rated_low: Sequence[str] = (),
 ) -> Plan:
-    """`wishes` include the request already. The last two are the shopper's events."""
+    """`search` includes the request already. The last two are the shopper's events."""
 
-    # A thread can outlive a rebuild that took items or columns away.
+    # A thread can outlive a rebuild that took items away.
     def known(ids: list[str]) -> list[str]:
         return [item for item in ids if item in catalog.row_of]
 
-    if request.intent == "choose":
-        # A choice is a small search of its own, whatever the current one is about.
-        wishes = wishes.without_subject().after(
-            request.model_copy(update={"intent": "find"}), catalog.schema
-        )
-    columns = {"id", "title", *catalog.schema.by_name}
-    conditions = [c for c in wishes.in_force(catalog.schema) if c.columns <= columns]
+    if choosing := request.intent == "choose":
+        # A choice is a small search of its own, among items that need not meet the current one.
+        own = request.model_copy(update={"intent": "refine"})
+        search = search.model_copy(update={"conditions": []}).after(own, catalog.schema)
+    in_force = search.in_force(catalog.schema)
+    conditions = [condition for condition in in_force if not condition.preferred]
     match request.intent:
-        case "chat" | "done":
+        case "chat" | "done" | "unclear":
             return Plan()
-        case "facts" if request.items:
+        case "facts" | "compare" | "why" if request.items:
             return Plan(steps=[Seed(ids=request.items)])
-        case "facts":
+        case "facts" | "compare" | "why":
             return Plan(steps=[LookUp(sql=request.sql)] if request.sql else [])
-        case "count":
-            return Plan(
-                steps=[Filter(conditions=conditions if request.within else request.conditions)]
-            )
-    choosing = request.intent == "choose"
+        case "count" | "values":
+            counted = conditions if request.within else request.conditions
+            return Plan(steps=[Filter(conditions=[c for c in counted if not c.preferred])])
     steps: list[Step] = [Seed(ids=request.items)] if choosing else []
-    met = [*wishes.seen, *wishes.passed_over, *wishes.disliked, *wishes.liked, *history, *rated_low]
-    gone = [] if choosing else known(met)
+    met = [*search.seen, *search.passed_over, *search.disliked, *search.liked, *history, *rated_low]
+    companions = known(search.goes_with)
+    gone = [] if choosing else known([*met, *companions])
+    conditions += _other_kinds(companions, conditions, catalog)
     if conditions or gone:
         steps.append(Filter(conditions=conditions, exclude=gone))
-    most = KEPT_FOR_SORTING if wishes.order_by else 1000
-    examples = known(wishes.examples)
-    if wishes.description:
-        steps.append(Search(description=wishes.description, most=most))
-    if examples:
+    orders = [order for order in search.orders if order.column in catalog.schema.by_name]
+    most = KEPT_FOR_SORTING if orders else 1000
+    if search.description:
+        steps.append(Search(description=search.description, most=most))
+    if examples := known(search.examples):
         steps.append(Similar(ids=examples, most=most))
+    tastes = companions or known([*history[-LONGEST_HISTORY:], *search.seen, *search.liked])
     rank = Rank(
-        liked=[
-            item
-            for item in known([*history[-LONGEST_HISTORY:], *wishes.seen, *wishes.liked])
-            if item not in wishes.disliked
-        ],
-        in_order=bool(history),
-        disliked=known(wishes.disliked),
-        order_by=wishes.order_by if wishes.order_by in catalog.schema.by_name else None,
-        descending=wishes.descending,
+        liked=[item for item in tastes if item not in search.disliked],
+        in_order=bool(history) and not companions,
+        disliked=known(search.disliked),
+        order_by=orders[0].column if orders else None,
+        descending=bool(orders) and orders[0].descending,
+        then_by=orders[1:],
+        preferred=[condition for condition in in_force if condition.preferred],
         k=KEPT,
     )
     return Plan(steps=[*steps, rank])
 
 
-def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
-    """The nearest plan that finds something, and the conditions that it drops.
+def _other_kinds(items: list[str], stated: list[Condition], catalog: Catalog) -> list[Condition]:
+    """What goes with a tent is no tent, unless the shopper has named a kind."""
+    column = catalog.schema.kind_column
+    if not (items and column) or any(column.name in c.columns and not c.negated for c in stated):
+        return []
+    cells = filter(None, catalog.cells(column.name, catalog.rows_of(items)))
+    lists = (cell if isinstance(cell, list) else [cell] for cell in cells)
+    kinds = [min(own, key=lambda v: catalog.values.holders.get((column.name, v), 0)) for own in lists]
+    clauses = tuple(Clause(column=column.name, op="is", value=kind) for kind in kinds)
+    return [Condition(label="another kind", any_of=clauses, negated=True)] if clauses else []
 
-    One condition is dropped if that is enough. Values outlast bounds, and later conditions
-    outlast earlier ones. What the shopper avoids, or always wants, is never dropped.
+
+def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
+    """The nearest plan that finds something, and the conditions that it sets aside.
+
+    The kind of item holds longest, then a budget, then other stated wishes, then guesses. Among
+    equals the later one holds. What the shopper avoids, or always wants, is never set aside.
     """
     place = next((n for n, step in enumerate(plan.steps) if isinstance(step, Filter)), None)
     if place is None:
         return plan, []
-    before, after = plan.steps[:place], plan.steps[place + 1 :]
+    before, after, schema = plan.steps[:place], plan.steps[place + 1 :], engine.catalog.schema
 
     def filtering(conditions: list[Condition]) -> list[Step]:
         return [*before, plan.steps[place].model_copy(update={"conditions": conditions})]
@@ -108,38 +115,50 @@ def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
     kept = [condition for condition in plan.conditions if condition.negated or condition.lasting]
     if not matches(kept):
         return plan, []
-    droppable = [condition for condition in reversed(plan.conditions) if condition not in kept]
-    # Another maker's lamp is nearer to the request than that maker's chair.
-    droppable.sort(key=lambda condition: (condition.is_bound, is_maker(condition, engine.catalog)))
-    alone = (c for c in reversed(droppable) if matches([o for o in plan.conditions if o != c]))
-    dropped = list(islice(alone, 1))
-    for condition in (condition for condition in droppable if condition not in dropped):
+    others = [condition for condition in reversed(plan.conditions) if condition not in kept]
+    dropped: list[Condition] = []
+    for condition in sorted(others, key=lambda condition: _rank(condition, schema)):
         (kept if matches([*kept, condition]) else dropped).append(condition)
     kept = [condition for condition in plan.conditions if condition in kept]
     after = _nearest_first(after, dropped, kept, engine.catalog)
-    kinds = [c.label for c in dropped if not (c.is_bound or is_maker(c, engine.catalog))]
-    if kinds and len(after) == 1 and all(c.negated or c.is_bound for c in kept):
-        # With the whole subject gone, only its meaning keeps the items near.
-        after.insert(0, Search(description=", ".join(kinds), most=KEPT_FOR_SORTING))
+    lost = [c for own in dropped for c in own.clauses if _has_meaning(c, schema)]
+    if lost and len(after) == 1:
+        # Where no item has a value, its meaning keeps the items near.
+        words = ", ".join(dict.fromkeys(str(clause.value) for clause in lost))
+        after.insert(0, Search(description=words, most=KEPT_FOR_SORTING))
     return Plan(steps=[*filtering(kept), *after]), dropped
+
+
+def _rank(condition: Condition, schema: Schema) -> int:
+    kind, price = schema.kind_column, schema.with_role("price")
+    if kind and kind.name in condition.columns:
+        return 0
+    if price and condition.columns == {price.name}:
+        return 1
+    return 3 if condition.guessed else 2
+
+
+def _has_meaning(clause: Clause, schema: Schema) -> bool:
+    column = schema.by_name.get(clause.column)
+    is_plain = column is None or not (column.role or column.per_variant)
+    return is_plain and clause.op in ("is", "mentions") and bool(str(clause.value).strip()) and (
+        isinstance(clause.value, str)
+    )
 
 
 def _nearest_first(
     steps: list[Step], dropped: list[Condition], kept: list[Condition], catalog: Catalog
 ) -> list[Step]:
-    """Where a bound was dropped, every item lies beyond it, so sort towards it."""
-    clause = next((condition.any_of[0] for condition in dropped if condition.is_bound), None)
+    """Where a bound was set aside, every item lies beyond it, so sort towards it."""
+    clause = next((condition.clauses[0] for condition in dropped if condition.is_bound), None)
     if clause is None or not steps or not isinstance(rank := steps[-1], Rank):
         return steps
-    above = clause.model_copy(update={"op": ">", "upper": None})
-    some_above = catalog.matching(
-        where_sql([*kept, Condition(label="", any_of=(above,))], catalog.schema)
-    )
-    below = clause.model_copy(update={"op": "<", "upper": None})
-    some_below = catalog.matching(
-        where_sql([*kept, Condition(label="", any_of=(below,))], catalog.schema)
-    )
-    if len(some_above) and len(some_below):
+
+    def some(op: str) -> bool:
+        beyond = Condition(label="", any_of=(clause.model_copy(update={"op": op, "upper": None}),))
+        return len(catalog.matching(where_sql([*kept, beyond], catalog.schema))) > 0
+
+    if (above := some(">")) and some("<"):
         return steps
-    nearest = rank.model_copy(update={"order_by": clause.column, "descending": not len(some_above)})
+    nearest = rank.model_copy(update={"order_by": clause.column, "descending": not above})
     return [*steps[:-1], nearest]

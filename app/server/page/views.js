@@ -107,8 +107,8 @@ const STEPS = {
 
 function plan(form) {
   if (!form) return "A button, so nothing had to be interpreted.";
-  const terms = Object.entries(form.terms ?? {}).map(([term, role]) => `${term} (${role})`);
-  return [form.do, ...terms, ...(form.limits ?? []), form.sort].filter(Boolean).join(" · ");
+  // A turn that was stored before there were commands has its terms.
+  return (form.commands ?? Object.keys(form.terms ?? {})).join(" · ");
 }
 
 function funnel(tracker, shown) {

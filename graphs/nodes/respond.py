@@ -1,0 +1,104 @@
+"""The `respond` node emits the items, then the reply, and closes the turn."""
+
+import time
+import uuid
+
+from langchain_core.messages import AIMessage, AIMessageChunk
+
+from ...catalog import Condition
+from ...llm.calls import USAGE_KEYS
+from ...planners.task import SearchState
+from ...planners.task.request import ANSWERS
+from ...replies import Correction, Outcome, reply_to
+from ..context import NodeContext
+from ..profiles import update_profile
+from ..state import Json, Trace
+
+
+def respond(context: NodeContext) -> Json:
+    state, components, outcome = context.state, context.components, _outcome(context)
+    items = context.findings["items"] if outcome.understood else []
+    corrections: list[Correction] = []
+    speaker = components.responder if context.settings.llm_replies else None
+    said = reply_to(outcome, speaker, context.usage, corrections)
+    # Planning again would run an owner's tool again.
+    can_redo = outcome.understood and not state.get("typed") and not outcome.results
+    if context.settings.reflection == "always" and components.critic and can_redo:
+        said, tracker = list(said), context.findings["tracker"]
+        verdict = components.critic.judge(
+            context.message, context.reading, tracker, context.usage, " ".join(said)
+        )
+        if not verdict.right:
+            feedback = verdict.problem or "The reply was wrong."
+            return {"feedback": feedback, "usage": dict(context.usage)}
+    context.runtime.stream_writer({"items": items})
+    reply, name = "", uuid.uuid4().hex
+    for sentence in said:
+        piece = f" {sentence}" if reply else sentence
+        context.say(AIMessageChunk(content=piece, id=name))
+        reply += piece
+    closed = _closed(context, outcome, corrections)
+    return closed | {"items": items, "reply": reply, "messages": [AIMessage(reply, id=name)]}
+
+
+def _outcome(context: NodeContext) -> Outcome:
+    state = context.state
+    return Outcome(
+        catalog=context.catalog,
+        message=context.message,
+        typed=state.get("typed", False),
+        understood=not state.get("feedback"),
+        reading=context.reading,
+        search=context.new_search,
+        met=context.plan.conditions,
+        dropped=state.get("dropped", []),
+        findings=context.findings,
+        results=state.get("results", []),
+        act=state.get("act", ""),
+        question=state.get("question"),
+    )
+
+
+def _closed(context: NodeContext, outcome: Outcome, corrections: list[Correction]) -> Json:
+    state, reading, schema = context.state, context.reading, context.catalog.schema
+    understood, user = outcome.understood, context.settings.user
+    if understood and context.store and user:
+        update_profile(context.store, user, reading.request, schema)
+    in_force = (context.new_search if understood else context.search).in_force(schema)
+    trace = Trace(
+        form=reading.form,
+        tracker=context.findings["tracker"],
+        repairs=[],
+        doubts=reading.doubts,
+        rechains=state.get("attempts", []),
+        unsolved=state.get("feedback", ""),
+        corrections=corrections,
+    )
+    search = _search_after(context, outcome) if understood else context.own_search
+    return {
+        "search": search.model_dump(mode="json"),
+        "conditions": [condition.label for condition in in_force],
+        "unknown": reading.unknown if understood else [],
+        "relaxed": outcome.dropped if understood else [],
+        "trace": trace,
+        "feedback": "",
+        "usage": {key: context.usage[key] for key in USAGE_KEYS},
+        "seconds": round(time.time() - state.get("started", 0), 3),
+    }
+
+
+def _search_after(context: NodeContext, outcome: Outcome) -> SearchState:
+    reading, items = context.reading, outcome.findings["items"]
+    search = context.own_search.after(reading.request, context.catalog.schema)
+    call, asked = reading.calls[-1] if reading.calls else None, None
+    if reading.request.intent in (*ANSWERS, "choose"):
+        ids = [item["id"] for item in items] or reading.request.items
+        asked = reading.request.model_copy(update={"items": ids, "conditions": []})
+    search = search.after_answering(asked, call)
+    if items and not asked:
+        search = search.after_listing({item["id"]: item["reason"] for item in items}, outcome.act)
+    if not (question := outcome.question):
+        return search.after_asking("", [], [])
+    options = [own for answer in question["requests"] for own in answer.get("conditions", [])]
+    conditions = list(map(Condition.model_validate, options))
+    return search.after_asking(question["about"], question["options"], conditions)

@@ -1,0 +1,33 @@
+"""Any LLM as a reader. Its prompt starts with what never changes, so that servers cache it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from ... import prompts
+from ...llm.calls import Speaker, Usage
+from ..task.grammar import grammar_of
+from ..task.planner import Rejected, Written
+from ..task.view import View
+from .demonstrations import Demonstrations
+
+
+@dataclass(frozen=True)
+class PromptedReader:
+    speaker: Speaker
+    demonstrations: Demonstrations
+    kind: Literal["prompted"] = "prompted"
+
+    def write(self, view: View, usage: Usage, rejected: Rejected | None) -> Written:
+        rules = SystemMessage(prompts.render("planner", catalog=view.header()))
+        prompt: list[BaseMessage] = [rules, *self.demonstrations.fixed]
+        if view.earlier:
+            said = "\n".join(view.earlier)
+            prompt += [HumanMessage(f"(Said earlier, and already done)\n{said}"), AIMessage("chat")]
+        prompt += [*self.demonstrations.nearest(view), HumanMessage(view.turn().strip())]
+        if rejected and rejected.feedback:
+            again = f"{rejected.feedback} Write all the commands for that message again, corrected."
+            prompt += [AIMessage(rejected.commands or "(nothing)"), HumanMessage(again)]
+        text, is_whole = self.speaker.in_grammar(prompt, grammar_of(view, with_sql=True), usage)
+        return Written(text, is_whole=is_whole)

@@ -1,0 +1,42 @@
+"""Checks that need no language: what a message spells and its commands leave unused, or add."""
+
+import re
+
+from ...catalog.words import stems_of
+from .linking import Linker
+from .request import SEARCHES
+from .syntax import QUOTED
+
+_DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
+
+
+def doubts_about(commands: str, linker: Linker) -> list[str]:
+    """Questions for the critic. A doubt changes nothing by itself."""
+    catalog, view, reading = linker.catalog, linker.view, linker.reading
+    doubts = []
+    bounds = re.sub(rf"{QUOTED}|#\w+|\*[\d.]+|\b[^\W\d]\w*|(?m:^show .*)", " ", commands)
+    in_play = _numbers(" ".join([view.message, view.asked, *view.search]))
+    for number in _numbers(re.sub(r"\.\.\S+", " ", bounds)):
+        if number != "0" and not any(number in own or own in number for own in in_play):
+            doubts.append(f"Does the message give the number {number}?")
+    if reading.request.intent not in SEARCHES:
+        return doubts
+    records = catalog.fetch(catalog.rows_of(linker.linked))
+    named = [own for own in (*view.named, *view.screen) if own.id in linker.linked]
+    used = " ".join([commands, *(r["title"] for r in records), *(" ".join(n.notes) for n in named)])
+    written, known = _numbers(used.replace("..", " ")), {*stems_of(used), *stems_of(view.noun)}
+    known |= set(stems_of(" ".join([*view.search, *catalog.schema.by_name])))
+    unused = [n for n in _numbers(view.message) if not any(n in own for own in written)]
+    spans = [span for span, _ in catalog.values.mentions(view.message)]
+    spans += [own.span for own in catalog.names.mentions(view.message) if len(own.span.words) > 2]
+    for span in spans:
+        typed = view.message[span.start : span.end]
+        if len(typed) > 3 and known.isdisjoint(stems_of(typed)):
+            unused.append(typed)
+    return doubts + [f'Is it right to leave out "{text}"?' for text in dict.fromkeys(unused)]
+
+
+def _numbers(text: str) -> list[str]:
+    """Their digits alone, since 1,200.50 is 1.200,5 elsewhere."""
+    bare = (re.sub(r"\D", "", re.sub(r"[.,]0+$", "", own)) for own in _DIGITS.findall(text))
+    return [own.strip("0") or "0" for own in bare]

@@ -1,0 +1,37 @@
+"""All that a reply may rest on."""
+
+from dataclasses import dataclass
+
+from typing_extensions import TypedDict
+
+from ..catalog import Catalog, Condition
+from ..planners.policy import Question
+from ..planners.task import Reading, SearchState
+from ..tools import Findings
+
+
+class ToolResult(TypedDict):
+    """Of one run of an owner's tool."""
+
+    item: str | None
+    text: str | None
+    missing: list[str]
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    catalog: Catalog
+    message: str
+    typed: bool
+    understood: bool
+    reading: Reading
+    search: SearchState
+    """With this turn's changes."""
+    met: list[Condition]
+    dropped: list[str]
+    """The labels of the conditions that no item could meet."""
+    findings: Findings
+    results: list[ToolResult]
+    act: str
+    question: Question | None

@@ -1,0 +1,71 @@
+"""What a turn keeps of the bus. It is plain JSON, and its size is not the catalog's."""
+
+from collections import Counter
+from statistics import fmean
+
+from scipy.special import softmax
+from typing_extensions import TypedDict
+
+from ..catalog import Catalog, Column, Record, Rows
+from ..recommenders import Engine
+from .bus import Bus, Tracked
+from .cards import cards
+
+MOST_FACTS = 5
+ASKED_ABOUT = "You asked about it"
+
+
+class Findings(TypedDict):
+    tracker: list[Tracked]
+    matched: int
+    items: list[Record]
+    """The cards to show."""
+    candidates: list[str]
+    """The ids of the best, in order."""
+    chances: list[float]
+    """The ranker's probability for each of those."""
+    confidence: float
+    facts: list[Record] | None
+
+
+def findings(
+    engine: Engine, bus: Bus, count: int, asked: list[str], surveyed: Column | None = None
+) -> Findings:
+    """`asked` are the ids that a question is about, and `surveyed` a column to sum up."""
+    catalog, items = engine.catalog, []
+    scores = None if bus.error else bus.scores
+    if scores is not None:
+        items = cards(engine, bus, count)
+    elif bus.seeded or bus.facts:
+        # An answer names the items in the order that they were asked about, or found.
+        rows = catalog.rows_of(asked).tolist() or _rows_named(bus.facts or [], catalog)
+        records = catalog.fetch(row for row in rows if row in bus.rows)
+        items = [record | {"reason": ASKED_ABOUT, "because": None} for record in records]
+    chances = softmax(scores).tolist() if scores is not None and items else []
+    return {
+        "tracker": list(bus.tracker),
+        "matched": bus.matched,
+        "items": items,
+        "candidates": catalog.ids[bus.rows].tolist() if scores is not None else [],
+        "chances": [round(chance, 5) for chance in chances],
+        "confidence": float(sum(chances[:count])),
+        "facts": _summed_up(catalog, surveyed, bus.rows) if surveyed else bus.facts,
+    }
+
+
+def _rows_named(facts: list[Record], catalog: Catalog) -> list[int]:
+    """The items that a look-up's first rows name by their title."""
+    titles = [row["title"] for row in facts[:MOST_FACTS] if isinstance(row.get("title"), str)]
+    return list(dict.fromkeys(row for row in map(catalog.names.link, titles) if row is not None))
+
+
+def _summed_up(catalog: Catalog, column: Column, rows: Rows) -> list[Record]:
+    cells = [cell for cell in catalog.cells(column.name, rows) if cell is not None]
+    if not cells or column.kind in ("text", "url"):
+        return []
+    if column.kind == "date":
+        return [{"lowest": min(cells).isoformat(), "highest": max(cells).isoformat()}]
+    if column.kind == "number":
+        return [{"lowest": min(cells), "highest": max(cells), "mean": round(fmean(cells), 2)}]
+    counts = Counter(own for cell in cells for own in (cell if isinstance(cell, list) else [cell]))
+    return [{"values": [value for value, _ in counts.most_common(20)], "distinct": len(counts)}]
