@@ -25,7 +25,7 @@ FORMAT_VERSION = 1
 MOST_TOKENS = 200
 CUE = "Commands:\n"
 # Words in these places can be put in many right ways, so a low probability is no doubt.
-_FREE_WORDS = re.compile(r'(?:describe|beyond|about.*) "[^"]*$')
+FREE_WORDS = re.compile(r'(?m)(?:^describe "|^beyond "|^(?:ask|compare) .*? about )(.*)')
 
 
 class Description(BaseModel):
@@ -78,11 +78,12 @@ class TrainedReader:
             prompt = [*decoder.tokens(view.header()), *decoder.tokens(view.turn() + CUE)]
             passes = decoder.generate(prompt, MOST_TOKENS, grammar_of(view))
             tokens = [token for added in passes for token in added]
-        ids, logprob = [token.id for token in tokens], 0.0
+        ids = [token.id for token in tokens]
+        commands, logprob = decoder.text(ids), 0.0
+        free = [own.span(1) for own in FREE_WORDS.finditer(commands)]
         for place, token in enumerate(tokens):
-            if token.logprob < -0.01 and not _FREE_WORDS.search(decoder.text(ids[:place])):
-                logprob += token.logprob
-        commands = decoder.text(ids)
+            start = len(decoder.text(ids[:place]))
+            logprob += 0 if any(a - 1 <= start < b for a, b in free) else token.logprob
         language = re.match(r"language (\w+)", commands)
         is_known = not language or language[1] in ("English", *self.description.languages)
         return Written(commands, math.exp(logprob) * is_known, len(tokens) < MOST_TOKENS)
