@@ -35,7 +35,9 @@ class Opened(NamedTuple):
         compile_agent(self.components, None, None).invoke(
             {"messages": [], "request": {}}, context=Context(llm_replies=False)
         )
-        view = view_of(catalog, "hello", SearchState(), self.components.planner.own_tools.signatures)
+        view = view_of(
+            catalog, "hello", SearchState(), self.components.planner.own_tools.signatures
+        )
         if isinstance(reader, PromptedReader):
             reader.demonstrations.nearest(view)
         else:

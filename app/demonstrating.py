@@ -21,7 +21,9 @@ def write_demonstrations(
         raise InputError(f"Cannot write to {file}: {error.strerror}.") from error
     outcomes = Counter[str]()
     with lines, progress() as report:
-        parts = make_components(catalog, planner_model=chat_model(model), model="none", demonstrations=file)
+        parts = make_components(
+            catalog, planner_model=chat_model(model), model="none", demonstrations=file
+        )
         if file.read_bytes()[-1:] not in (b"", b"\n"):
             print(file=lines)
         for made in DemonstrationWriter(parts.engine, parts.planner, seed).attempts(count):

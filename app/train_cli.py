@@ -76,3 +76,37 @@ def demonstrations(
     from .demonstrating import write_demonstrations
 
     write_demonstrations(catalog, out, count, model, seed)
+
+
+@train.command()
+def reader(
+    out: Annotated[Path, Option(help="The reader's folder. A stopped training continues there.")],
+    examples: Annotated[
+        Path | None, Option(help="Your corrected examples, to continue the shipped reader on.")
+    ] = None,
+    catalog: Annotated[Path | None, Option(help="The catalog that they are about.")] = None,
+    start: Annotated[Path | None, Option(help="Another reader to continue from.")] = None,
+    base_model: Annotated[
+        str | None, Option(help="For a new reader: a causal language model, or its folder.")
+    ] = None,
+    corpus: Annotated[
+        Path | None, Option(exists=True, file_okay=False, help="In place of the shipped one.")
+    ] = None,
+    passes: Annotated[int | None, Option(min=1, help="Over the messages.")] = None,
+    share: Annotated[float, Option(min=0, max=1, help="Of the corpus to learn from.")] = 1.0,
+    seed: int = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Train the small model that reads shoppers: anew, or further on your own examples."""
+    given = {name: value for name, value in locals().items() if value is not None}
+    from ..planners.reader.training import Training, train_reader
+    from . import display
+
+    with display.progress() as report:
+        described = train_reader(Training.model_validate(given), out, report)
+    if as_json:
+        display.write_json(described.model_dump())
+        return
+    score = "none" if described.validation is None else f"{described.validation:.1%}"
+    typer.echo(f"Learnt from {described.messages:,} messages. Validation score: {score}.")
+    typer.echo(f"Use it with --planner-model reader:{out}")

@@ -64,7 +64,7 @@ class ValueIndex:
         ]
 
     def named(self, column: str, phrase: str) -> list[Value]:
-        """The values of one column that a phrase spells: whole, by capitals, in part or mistyped."""
+        """One column's values that a phrase spells: whole, by capitals, in part or mistyped."""
         stems = stems_of(phrase)
         key, part = "".join(stems), f" {' '.join(stems)} "
 
@@ -73,7 +73,9 @@ class ValueIndex:
 
         literal = own(self._by_text.get(phrase.casefold(), []))
         # Spelling is blind to signs, which alone tell size 10.5 from 105, and C++ from C#.
-        alike = [v for v in own(self._by_key.get(key, [])) if not literal or _same_signs(v, literal[0])]
+        alike = [
+            v for v in own(self._by_key.get(key, [])) if not literal or _same_signs(v, literal[0])
+        ]
         if found := list(dict.fromkeys([*literal, *alike])) or own(self._abbreviated(key)):
             return self._with_longer_names(found)
         holding = own(value for value, words in self._spelt if part in words) if key else []
@@ -240,7 +242,9 @@ def _grouped(pairs: Iterable[tuple[str, Value]]) -> dict[str, list[Value]]:
 
 def _same_signs(value: Value, other: Value) -> bool:
     """Whether two values have the same signs beside their letters and digits."""
-    return len({"".join(re.findall(r"[+#]|(?<=\d)[./](?=\d)", v.text)) for v in (value, other)}) == 1
+    return (
+        len({"".join(re.findall(r"[+#]|(?<=\d)[./](?=\d)", v.text)) for v in (value, other)}) == 1
+    )
 
 
 def _listed_in(text: str) -> list[list[str]]:

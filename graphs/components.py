@@ -66,7 +66,9 @@ def make_components(
     engine, own_tools = engine.restricted(where) if where else engine, OwnTools.of(tools)
     model = model or os.environ.get("RECHAIN_MODEL")
     # A model that the user names reads too.
-    trained = _trained_reader(planner_model or (None if model not in (None, "", NO_LLM) else "reader"))
+    trained = _trained_reader(
+        planner_model or (None if model not in (None, "", NO_LLM) else "reader")
+    )
     roles = (None if trained else planner_model, responder_model, critic_model)
     shared = None if all(roles) else _speaker(model)
     reader, responder, critic = (_speaker(own) if own else shared for own in roles)

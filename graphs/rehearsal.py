@@ -51,7 +51,9 @@ class Rehearsal:
         return after | {"messages": [*state["messages"], *after["messages"]]}
 
     def _context(self, state: Json) -> NodeContext:
-        return _Offstage(cast(State, state), self._components, Runtime(context=self._components.defaults))
+        return _Offstage(
+            cast(State, state), self._components, Runtime(context=self._components.defaults)
+        )
 
     def _after(self, state: Json, *nodes: Callable[[NodeContext], Json]) -> Json:
         for node in nodes:

@@ -63,7 +63,9 @@ class Speaker:
         constraint: dict[str, Any] = {}
         if isinstance(self.model, EmbeddedChatModel):
             constraint = {"grammar": grammar}
-        elif self._takes_constraints and hasattr(self.model, "extra_body") and own_server(self.model):
+        elif (
+            self._takes_constraints and hasattr(self.model, "extra_body") and own_server(self.model)
+        ):
             constraint = self._in_body({"grammar": grammar})
         for _ in range(2):
             answer = self._constrained(messages, usage, constraint)

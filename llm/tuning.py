@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 PROGRESS = "progress.pt"
 SAVED_EVERY = 50
 WARM_UP = 0.03
+LENGTH_STEP = 32
 
 
 class Pack(NamedTuple):
@@ -46,11 +47,17 @@ class Tuner:
         self._is_quick = self._device == "cuda" or cpu_multiplies_bfloat16()
         self._tokenizer: Any = AutoTokenizer.from_pretrained(base)
         dtype = torch.bfloat16 if self._is_quick else torch.float32
-        model: Any = AutoModelForCausalLM.from_pretrained(base, dtype=dtype, **OWN_CODE_ONLY)
+        # On a CPU, the fused kernel is the slower one under a mask.
+        attention = "eager" if self._device == "cpu" else "sdpa"
+        model: Any = AutoModelForCausalLM.from_pretrained(
+            base, dtype=dtype, attn_implementation=attention, **OWN_CODE_ONLY
+        )
         if start:
             model = peft.PeftModel.from_pretrained(model, start, is_trainable=True)
         else:
-            lora = peft.LoraConfig(r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules="all-linear")
+            lora = peft.LoraConfig(
+                r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules="all-linear"
+            )
             model = peft.get_peft_model(model, lora)
         self._model: Any = model.to(self._device)
 
@@ -60,7 +67,9 @@ class Tuner:
 
         recipe, saved = self._recipe, folder / PROGRESS
         weights = {n: own for n, own in self._model.named_parameters() if own.requires_grad}
-        optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True)
+        optimizer = torch.optim.AdamW(
+            weights.values(), betas=(0.9, 0.98), weight_decay=0.01, fused=True
+        )
         steps, first, mean = -(-len(packs) // recipe.packs_a_step), 0, None
         if saved.exists():
             state = torch.load(saved, self._device, weights_only=True)
@@ -96,10 +105,21 @@ class Tuner:
         for pack in packs:
             with torch.inference_mode():
                 scores, wanted, lengths = self._scores([pack])
-            for (_, answer), hits in zip(pack.turns, (scores.argmax(1) == wanted).split(lengths), strict=True):
-                starts = [a for a, _ in self._tokenizer(answer, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]]
+            for (_, answer), hits in zip(
+                pack.turns, (scores.argmax(1) == wanted).split(lengths), strict=True
+            ):
+                starts = [
+                    a
+                    for a, _ in self._tokenizer(
+                        answer, add_special_tokens=False, return_offsets_mapping=True
+                    )["offset_mapping"]
+                ]
                 spans = [own.span(1) for own in free.finditer(answer)]
-                misses = (at for at, hit in zip([*starts, len(answer) + 1], hits.tolist(), strict=True) if not hit)
+                misses = (
+                    at
+                    for at, hit in zip([*starts, len(answer) + 1], hits.tolist(), strict=True)
+                    if not hit
+                )
                 right += all(any(a <= at <= b for a, b in spans) for at in misses)
         return right / sum(len(pack.turns) for pack in packs)
 
@@ -129,13 +149,15 @@ class Tuner:
                 places += range(len(row) - len(written) - 1, len(row))
                 wanted += [*written, self._tokenizer.eos_token_id]
                 lengths.append(len(written) + 1)
+        # A CPU prepares a kernel for each new length, so lengths are few.
+        row += [(0, 0, len(row), len(row))] * (-len(row) % LENGTH_STEP)
         ids, positions, parts, openings = torch.tensor(row, device=self._device).T
         sees = ((parts[:, None] == parts) | (openings[:, None] == parts)).tril()
         with torch.autocast(self._device, torch.bfloat16, enabled=self._is_quick):
             scores = self._model(
                 input_ids=ids[None],
                 position_ids=positions[None],
-                attention_mask=sees[None, None],
+                attention_mask=torch.where(sees, 0, -1e9).to(self._model.dtype)[None, None],
                 logits_to_keep=torch.tensor(places, device=self._device),
                 use_cache=False,
             ).logits[0]

@@ -24,7 +24,9 @@ _LIMIT = re.compile(r"(?i)(not )?(.+?) ?(not )?(<=|>=|!=|==|=|<|>|between) ?(.+)
 
 def _is_current(stored: Mapping[str, Any], what: str) -> bool:
     if stored.get("version", VERSION) != VERSION:
-        raise InputError(f"This {what} has version {stored['version']}. Upgrade Rechain to open it.")
+        raise InputError(
+            f"This {what} has version {stored['version']}. Upgrade Rechain to open it."
+        )
     return "version" in stored
 
 
@@ -38,13 +40,15 @@ def upgraded_thread(state: Mapping[str, Any]) -> Json:
     if "search" in state:
         _is_current(state["search"], "thread")
     elif "wishes" in state:
-        new["search"] = _search(state["wishes"], state.get("question") or {}, state.get("items", []))
+        new["search"] = _search(
+            state["wishes"], state.get("question") or {}, state.get("items", [])
+        )
     if "form" in (reading := state.get("reading", {})):
         new["reading"] = _reading(reading, state.get("bus", {}))
         new["attempts"] = [own | {"form": _form(own["form"])} for own in state.get("attempts", [])]
         new["dropped"] = [*state.get("dropped", []), *reading.get("unchecked", [])]
-    if (bus := state.get("bus")) and "chances" not in bus:
-        new["bus"] = bus | {"chances": [0.0] * len(bus["candidates"])}
+    if (bus := state.get("bus")) and "unmet" not in bus:
+        new["bus"] = {"chances": [0.0] * len(bus["candidates"]), "unmet": []} | bus
     return new
 
 
@@ -155,7 +159,9 @@ def _test(term: str) -> str:
 def _limit(text: str) -> str | None:
     tests = []
     for part in text.split(" or "):
-        if not (found := _LIMIT.fullmatch(re.sub(r" (\d+) to (\d+)$", r" between \1 and \2", part))):
+        if not (
+            found := _LIMIT.fullmatch(re.sub(r" (\d+) to (\d+)$", r" between \1 and \2", part))
+        ):
             return None
         ends = [own.strip(" $\"'") for own in found[5].split(" and ")]
         ends = [own if re.fullmatch(r"\d[\d.-]*", own) else _item(own) for own in ends]

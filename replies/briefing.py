@@ -120,6 +120,8 @@ def _notices(outcome: Outcome) -> list[str]:
         notices.append(f"I can show {MOST_ITEMS} at a time.")
     if guessed := [own.label for own in reading.request.conditions if own.guessed]:
         notices.append(f"I took that to mean {_quoted(guessed)}.")
+    if unmet := outcome.findings["unmet"]:
+        notices.append(f"Not all of these meet {_quoted(unmet)}.")
     if outcome.act == "relax":
         nothing = "Nothing else" if outcome.search.passed_over else "Nothing"
         kept = [condition.label for condition in outcome.met]
@@ -163,7 +165,11 @@ def _all_fields(record: Record, schema: Schema, about: list[str]) -> str:
     fields, columns = [], _short_columns(record, schema)
     asked = [column for column in columns if column.name in about]
     for column in asked if len(asked) == len(about) > 0 else columns[:20]:
-        value = _labels_in(record[column.name])[: None if column in asked else 6] if column.has_values else record[column.name]
+        value = (
+            _labels_in(record[column.name])[: None if column in asked else 6]
+            if column.has_values
+            else record[column.name]
+        )
         fields += [_field(column, value)] if value != [] else []
     return "; ".join(fields) or "in the catalog"
 

@@ -14,29 +14,17 @@ ROLES = {
     "You check": "critic",
     "You are a friendly": "responder",
     "Summarise": "summary",
-    "A shopper used": "values",
-    "Translate": "translator",
     "You write test": "writer",
     "You play a shopper": "shopper",
     "You recommend": "alone",
     "Serve the shopper": "react",
-    "Pick the source": "router",
-    "Fill in the arguments": "arguments",
 }
 DEFAULTS = {
     "critic": '{"right":true}',
     "responder": "Try [1].",
     "summary": "They want films.",
-    "values": '{"values":[]}',
-    "translator": "",
-    "router": '{"source":"catalog.search"}',
-    "arguments": "{}",
     "shopper": "Something else, please.",
 }
-
-
-def form(terms=None, do="find", **rest):
-    return json.dumps({"terms": terms or {}, **rest, "do": do})
 
 
 class ScriptedModel(SimpleChatModel):
@@ -68,8 +56,8 @@ class Shopper:
             engine, model=self.model, checkpointer=InMemorySaver(), store=self.store, **options
         )
 
-    def says(self, message, *forms, thread="1", user=None, **answers):
-        self.model.script = {"planner": list(forms)} | answers
+    def says(self, message, *commands, thread="1", user=None, **answers):
+        self.model.script = {"planner": list(commands)} | answers
         config = {"configurable": {"thread_id": thread}}
         return self.agent.invoke({"messages": [("user", message)]}, config, context={"user": user})
 

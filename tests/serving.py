@@ -19,7 +19,9 @@ def served(catalog, model, state=None, most_turns=8, **access):
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
         conversations = Conversations(opened.graph, opened.storage)
-        app = make_app(conversations, opened.parts.engine.catalog, Access(**access), most_turns)
+        app = make_app(
+            conversations, opened.components.engine.catalog, Access(**access), most_turns
+        )
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
         running = threading.Thread(target=server.run, args=([listener],))
         running.start()

@@ -12,7 +12,7 @@ from rechain.recommenders import Engine, build_catalog, refresh_catalog
 from rechain.recommenders.texts import text_model_for
 from rechain.tools import Query, recommend
 from samples import films
-from scripted import Shopper, form, ids
+from scripted import Shopper, ids
 
 LAMPS = "id,title,bin,price\n1,Lamp,A4,3\n2,Desk,B2,4\n"
 
@@ -125,11 +125,11 @@ def test_a_refresh_changes_items_and_keeps_the_training(engine, copy):
 
 def test_a_thread_outlives_a_rebuild_that_moves_every_row(engine, tmp_path):
     shopper = Shopper(engine)
-    first = shopper.says("a western", form({"western": "want"}))
+    first = shopper.says("a western", 'want genres = "Western"')
     build_catalog(films().iloc[::-1], out=tmp_path)
     later = Shopper(Engine.open(tmp_path))
     later.agent.checkpointer = shopper.agent.checkpointer
-    assert ids(later.says("the second?", form({"#2": "asked"}, "facts"))) == ids(first)[1:2]
+    assert ids(later.says("the second?", "ask #2")) == ids(first)[1:2]
 
 
 def test_other_scripts_link_and_pick_the_multilingual_encoder(build):

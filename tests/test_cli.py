@@ -3,9 +3,9 @@ import subprocess
 import sys
 
 import pytest
-from scripted import MockServer, form
+from scripted import MockServer
 
-DRAMA = [form({"drama": "want"}), "<think>hm</think>Try [1]. Or [2]."]
+DRAMA = ['want genres = "Drama"', "<think>hm</think>Try [1]. Or [2]."]
 
 
 def test_help_loads_nothing_heavy():
@@ -42,9 +42,9 @@ def test_recommend_answers_each_line(rechain, film_folder):
 def test_a_thread_and_a_profile_survive_a_restart(rechain, film_folder, server):
     chat = ["chat", "--catalog", film_folder, "--json", "--thread", "t", "--user", "a.b"]
     server.answers = [
-        form({"drama": "want", "horror": "never"}),
+        'want genres = "Drama"; never genres = "Horror"',
         DRAMA[1],
-        form(do="more"),
+        "more",
         "Try [1].",
     ]
     first = json.loads(rechain(*chat, lines=["a drama, never horror"])[1])
@@ -61,7 +61,7 @@ def test_a_thread_and_a_profile_survive_a_restart(rechain, film_folder, server):
     profile = ["profile", "--catalog", film_folder, "--user", "a.b"]
     assert "not Horror" in rechain(*profile)[1]
     assert "threads: 1" in rechain(*profile, "--erase")[1]
-    server.answers = [form(do="more"), "Try [1]."]
+    server.answers = ["more", "Try [1]."]
     assert json.loads(rechain(*chat, lines=["others"])[1])["conditions"] == []
 
 

@@ -7,12 +7,15 @@ from collections import Counter
 import pytest
 import torch
 from langchain_core.messages import HumanMessage
-from rechain.graphs import build_agent
 from rechain.llm.hardware import cpu_multiplies_integers
 from rechain.llm.hub import model_folder
 from rechain.llm.models import chat_model
 from rechain.llm.quantizing import quantized
 from rechain.llm.voices import Voice
+from rechain.planners.task import SearchState
+from rechain.planners.task.commands import parse
+from rechain.planners.task.grammar import grammar_of
+from rechain.planners.task.view import view_of
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -46,7 +49,7 @@ def test_guessing_ahead_gives_what_plain_greedy_decoding_does(model):
     passes = list(decoder.generate(prompt, 12, None))
     plain = AutoModelForCausalLM.from_pretrained(model_folder(SMALL), dtype=torch.float32)
     expected = plain.generate(torch.tensor([prompt]), max_new_tokens=12, do_sample=False)
-    written = [token for tokens in passes for token in tokens][:12]
+    written = [token.id for tokens in passes for token in tokens][:12]
     assert written == expected[0, len(prompt) :].tolist()[: len(written)]
     assert len(passes) < len(written)
 
@@ -83,12 +86,12 @@ def test_a_message_cannot_end_its_own_turn(model):
     assert len({prompt.count(prompts[0][0]) for prompt in prompts}) == 1
 
 
-def test_even_a_tiny_model_gives_a_form_with_every_term(engine, model):
-    agent = build_agent(engine, model=model, llm_replies=False, reflection="never")
-    paused = agent.invoke(
-        {"messages": [("user", "a western")]}, interrupt_before=["execute"], output_keys=["reading"]
-    )
-    assert "western" in paused["reading"]["form"]["terms"]
+@pytest.mark.parametrize("message", ["a western", 'say "hi" \\ 你好 ☃', "?!"])
+def test_even_a_tiny_model_keeps_to_the_grammar(engine, model, message):
+    grammar = grammar_of(view_of(engine.catalog, message, SearchState()))
+    answer = model.invoke(message, grammar=grammar, max_tokens=60)
+    was_cut_off = answer.response_metadata.get("finish_reason") == "length"
+    assert parse(answer.text.rpartition("\n")[0] or "chat" if was_cut_off else answer.text)
 
 
 def test_it_tells_the_likeliest_first_tokens(model):

@@ -24,7 +24,7 @@ from rechain.evals.dialogues.intervals import mean_interval, rate_interval
 from rechain.evals.records import Case, Utterance
 from rechain.evals.simulators import simulator_graph
 from rechain.recommenders import Engine
-from scripted import ScriptedModel, form
+from scripted import ScriptedModel
 
 CASES = [Case(id=str(n), targets=[item]) for n, item in enumerate(["001", "006", "100", "101"])]
 SAYS_ITS_CASE = simulator_graph("plain", lambda so_far: Utterance(text=so_far.case.id))
@@ -162,7 +162,7 @@ def test_one_turn_scores_the_whole_catalog_and_then_the_candidates(held_out, tmp
     scores = graph.invoke({"out": str(tmp_path / "a"), "cases": 1})["scores"]
     assert len(set(case.candidates) - set(case.history)) == 20
     assert (scores["recall_5"], scores["ndcg_20"]) == (0, 1 / math.log2(4))
-    model = ScriptedModel(script={"planner": [form()]})
+    model = ScriptedModel(script={"planner": ["show"]})
     graph = build_evaluation(one_turn_match(held_out, "rechain", model))
     graph.invoke({"out": str(tmp_path / "b"), "cases": 1})
     ranked = Run.open(tmp_path / "b").transcripts()[0].exchanges[1].items
@@ -221,7 +221,7 @@ def test_each_ablation_takes_its_part_away(engine):
         turn = make_agent(name, engine, model).invoke({"messages": ["a drama"]}, thread)
         return turn["act"], model.prompts("planner")[0].count('"do":')
 
-    drama = form({"drama": "want"})
+    drama = 'want genres = "Drama"'
     names = ("rechain", "fixed-demonstrations", "no-demonstrations")
     whole, fixed, none = (played(name, "no form", drama)[1] for name in names)
     assert whole - 3 == fixed > none == 0

@@ -47,11 +47,24 @@ def test_a_title_is_known_without_its_author_or_edition(build):
     assert [catalog.names.link(name) for name in ("River Barons 2", "Northreach")] == [0, 1]
 
 
-def test_an_ordinary_word_is_not_the_maker_that_starts_with_it(build):
-    rows = [f"{n},Olive soap bar {n},{'Halvor Labs' if n else 'Soap Works'}\n" for n in range(12)]
-    values = build("id,title,brand\n" + "".join(rows)).values
-    assert not values.by_spelling("soap")
-    assert [value.text for value in values.by_spelling("halvor")] == ["Halvor Labs"]
+def test_a_value_links_within_its_column_only(build):
+    rows = [
+        f"{n},Bar {n},{'Halvor Labs' if n else 'Soap Works'},{'Soap' if n % 2 else 'C++'}\n"
+        for n in range(12)
+    ]
+    named = build("id,title,brand,category\n" + "".join(rows)).values.named
+    asked = [
+        ("brand", "halvor"),
+        ("category", "soaps"),
+        ("category", "halvor"),
+        ("brand", "halvro labs"),
+    ]
+    assert [[value.text for value in named(*own)] for own in asked] == [
+        ["Halvor Labs"],
+        ["Soap"],
+        [],
+        ["Halvor Labs"],
+    ]
 
 
 def test_a_series_is_known_by_its_first_letters(build):

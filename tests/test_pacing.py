@@ -3,7 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from rechain.app.server.pacing import PLACES, Places
-from scripted import ScriptedModel, form
+from scripted import ScriptedModel
 from serving import served
 
 
@@ -21,7 +21,7 @@ def test_turns_that_wait_for_the_llm_hold_up_no_others(film_folder, monkeypatch)
     monkeypatch.setattr(Places.__init__, "__defaults__", (PLACES, 60))
     count = PLACES + 2
     model = Meeting(
-        script={"planner": [form({"drama": "want"})] * count}, barrier=threading.Barrier(count)
+        script={"planner": ['want genres = "Drama"'] * count}, barrier=threading.Barrier(count)
     )
     with served(film_folder, model) as client, ThreadPoolExecutor(count) as pool:
 

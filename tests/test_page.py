@@ -7,11 +7,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from rechain.errors import ModelError
 from rechain.recommenders import build_catalog
-from scripted import ScriptedModel, form
+from scripted import ScriptedModel
 from serving import served
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-DRAMA = form({"drama": "want"})
+DRAMA = 'want genres = "Drama"'
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
 
 
@@ -117,7 +117,7 @@ def test_text_stays_text_and_links_are_web_links(page, tmp_path):
     links = ["javascript:alert(1)", *(f"https://shop.example/{n}" for n in range(1, 30))]
     items = pd.DataFrame({"title": [f"Lamp {n} {markup}" for n in range(30)], "url": links})
     build_catalog(items.assign(id=items.index), out=tmp_path / "c")
-    with served(tmp_path / "c", ScriptedModel(script={"planner": [form()]})) as client:
+    with served(tmp_path / "c", ScriptedModel(script={"planner": ["show"]})) as client:
         page.goto(str(client.base_url))
         type_in(page, f"any lamp {markup}")
         answered(page, 1)

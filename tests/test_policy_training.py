@@ -11,7 +11,7 @@ from rechain.planners.policy.labelled import read_labelled
 from rechain.planners.policy.loading import DEFAULT_FOLDER, SavedPlugIn
 from rechain.planners.policy.reinforce import Reinforce
 from rechain.planners.policy.training import train
-from scripted import Shopper, form
+from scripted import Shopper
 
 LOCK = Task(
     name="lock",
@@ -109,8 +109,8 @@ def test_swapping_the_folder_swaps_the_behaviour(rechain, engine, tmp_path):
         assert rechain("train", "policy", "--labelled", file, "--out", tmp_path / name)[0] == 0
         shopper = Shopper(engine, policy=tmp_path / name)
         acts[name] = [
-            shopper.says("a drama", form({"drama": "want"}))["act"],
-            shopper.says("surprise me", form(), thread="2")["act"],
+            shopper.says("a drama", 'want genres = "Drama"')["act"],
+            shopper.says("surprise me", "show", thread="2")["act"],
         ]
     assert acts == {"a": ["recommend", "ask_example"], "b": ["ask_reaction", "recommend"]}
 
@@ -184,7 +184,7 @@ def test_self_play_is_the_dialogue_that_the_graph_has(rechain, held_out, film_fo
 def test_an_owner_trains_on_their_catalog(
     rechain, held_out, film_folder, server, tmp_path, simulator
 ):
-    server.answers = ["A drama, please.", form({"drama": "want"}, "more")] * 200
+    server.answers = ["A drama, please.", 'want genres = "Drama"; more'] * 200
     options = ["--simulator", simulator, "--episodes", 8, "--validate-on", 2, "--json"]
     status, out, _ = rechain(
         "train", "policy", "--catalog", film_folder, "--out", tmp_path / "p", *options

@@ -1,4 +1,6 @@
 import ast
+import doctest
+import importlib
 import json
 import pkgutil
 import tomllib
@@ -7,17 +9,8 @@ from pathlib import Path
 from rechain.graphs.studio import graph
 
 ROOT = Path(__file__).parent.parent
-FLOORS = [
-    ("llm", "prompts"),
-    "catalog",
-    "recommenders",
-    "tools",
-    "planners",
-    "graphs",
-    "evals",
-    "app",
-]
-FLOOR = {name: n for n, names in enumerate(FLOORS) for name in ([names] if n else names)}
+FLOORS = "llm,prompts catalog recommenders tools planners replies graphs evals app".split()
+FLOOR = {name: n for n, names in enumerate(FLOORS) for name in names.split(",")}
 SOURCES = [path.relative_to(ROOT) for name in FLOOR for path in (ROOT / name).rglob("*.py")]
 
 
@@ -30,6 +23,13 @@ def test_imports_go_down():
         if FLOOR.get((node.module or "").split(".")[0], 0) > FLOOR[path.parts[0]]
     ]
     assert len(SOURCES) > 50 and upward == []
+
+
+def test_the_examples_in_docstrings_hold():
+    shown = [path for path in SOURCES if ">>> " in (ROOT / path).read_text(encoding="utf-8")]
+    names = (".".join(["rechain", *path.with_suffix("").parts]) for path in shown)
+    results = [doctest.testmod(importlib.import_module(name)) for name in names]
+    assert results and all(own.attempted and not own.failed for own in results)
 
 
 def test_a_wheel_would_hold_every_package():

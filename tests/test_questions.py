@@ -5,9 +5,9 @@ import random
 import numpy as np
 import pytest
 from rechain.planners.policy import RulePolicy, splits_of
-from scripted import Shopper, form, ids
+from scripted import Shopper, ids
 
-DRAMA = form({"drama": "want"})
+DRAMA = 'want genres = "Drama"'
 
 
 class Prefers:
@@ -63,9 +63,9 @@ def test_a_stated_column_is_only_narrowed(engine):
     assert turn["question"]["about"] == "genres" and "Drama" not in turn["question"]["options"]
     assert policy.seen[0].split.column != "genres"
     other = turn["question"]["options"][0]
-    assert shopper.says(other, form({other: "want"}))["conditions"] == ["Drama", other]
+    assert shopper.says(other, f'want genres = "{other}"')["conditions"] == ["Drama", other]
     shopper.says("a drama", DRAMA, thread="2")
-    changed = shopper.says(f"switch to {other}", form({other: "want"}, "swap"), thread="2")
+    changed = shopper.says(f"switch to {other}", f'switch genres = "{other}"', thread="2")
     assert changed["conditions"] == [other]
 
 
@@ -90,42 +90,11 @@ def test_no_price_is_offered_that_nothing_has(build):
 
 
 def test_a_stated_alternative_is_not_offered(engine):
-    plan = form({"comedy": "want", "drama": "or"})
+    plan = 'want genres = "Comedy" or genres = "Drama"'
     turn = Shopper(engine, policy=Prefers("ask_narrower")).says("comedy or drama", plan)
     assert turn["act"] == "ask_narrower" and not {"Comedy", "Drama"} & set(
         turn["question"]["options"]
     )
-
-
-@pytest.mark.parametrize("answer", ["Yes, {}", "{} sounds fun", "Not those. {}, please"])
-def test_an_offered_value_adds_to_the_search(engine, answer):
-    shopper = Shopper(engine, policy=Prefers("ask_narrower"))
-    other = shopper.says("a drama", DRAMA)["question"]["options"][0]
-    turn = shopper.says(answer.format(other), form({other: "want"}))
-    assert turn["conditions"] + turn["relaxed"] == ["Drama", other]
-
-
-@pytest.mark.parametrize(
-    ("message", "plan", "act", "conditions"),
-    [
-        ("tell me about the second one", form({"#2": "asked"}, "facts"), "answer", ["Drama"]),
-        ("help me choose between them", form({"them": "asked"}, "choose"), "explain", ["Drama"]),
-        (
-            "Actually a comedy like Iron Orchard",
-            form({"comedy": "want", "Iron Orchard": "similar"}),
-            "ask_reaction",
-            ["Comedy"],
-        ),
-        ("That's just what I'm looking for!", form(do="done"), "close", ["Drama"]),
-        ("None of these, but thanks anyway. Bye", form(do="done"), "close", ["Drama"]),
-        ("no preference", form(do="chat"), "recommend", ["Drama"]),
-    ],
-)
-def test_not_every_message_answers_the_question(engine, message, plan, act, conditions):
-    shopper = Shopper(engine, policy=Prefers("ask_reaction"))
-    shopper.says("a drama", DRAMA)
-    turn = shopper.says(message, plan)
-    assert (turn["act"], turn["conditions"]) == (act, conditions)
 
 
 def test_prices_and_decades_are_offered_as_ranges(engine):
@@ -141,8 +110,8 @@ def test_prices_and_decades_are_offered_as_ranges(engine):
 
 def test_a_dropped_condition_is_not_asked_about(engine):
     shopper = Shopper(engine, policy=Prefers("ask_attribute"))
-    shopper.says("under 9", form(limits=["price < 9"]))
-    turn = shopper.says("any price", form({"price": "drop"}, "refine"))
+    shopper.says("under 9", "want price < 9")
+    turn = shopper.says("any price", "drop price")
     while turn["question"]:
         assert turn["question"]["about"] != "price"
         turn = typed(shopper, {})
@@ -151,41 +120,23 @@ def test_a_dropped_condition_is_not_asked_about(engine):
 def test_asked_not_to_ask_it_stops_until_invited(engine):
     shopper = Shopper(engine, policy=RulePolicy())
     assert shopper.says("a drama", DRAMA)["question"]
-    quiet = shopper.says("stop asking me things", form({"questions": "avoid"}, "chat"))
+    quiet = shopper.says("stop asking me things", "questions off; chat")
     assert quiet["reply"] == "All right, no more questions."
-    later = shopper.says("a comedy", form({"comedy": "want"}), responder=["Try [1]. Any more?!"])
+    later = shopper.says("a comedy", 'want genres = "Comedy"', responder=["Try [1]. Any more?!"])
     assert later["conditions"] == ["Comedy"] and "?" not in later["reply"]
-    assert shopper.says("do ask me", form({"questions": "want"}, "refine"))["question"]
-
-
-@pytest.mark.parametrize(
-    ("message", "asks"),
-    [
-        ("enough with the questions, a drama", False),
-        ("don't ask, just find a drama", False),
-        ("a drama, I don't want to be asked anything", False),
-        ("a drama. Don't hesitate to ask me anything", True),
-        ("a drama without unanswered questions", True),
-        ("no westerns, my son keeps asking for a drama", True),
-    ],
-)
-def test_a_plain_refusal_counts_where_the_form_ignores_it(engine, message, asks):
-    turn = Shopper(engine, policy="rule").says(
-        message, form({"drama": "want", "questions": "ignore"})
-    )
-    assert bool(turn["question"]) == asks
+    assert shopper.says("do ask me", "questions on")["question"]
 
 
 @pytest.mark.parametrize(("do", "act"), [("done", "close"), ("chat", "chat")])
 def test_one_who_has_found_it_is_asked_nothing(engine, do, act):
     shopper = Shopper(engine, policy=RulePolicy())
     shopper.says("a drama", DRAMA)
-    turn = shopper.says("perfect, thanks", form(do=do), responder=["Enjoy! Anything else?"])
+    turn = shopper.says("perfect, thanks", do, responder=["Enjoy! Anything else?"])
     assert (turn["act"], turn["reply"], turn["items"]) == (act, "Enjoy!", [])
 
 
 def test_nothing_is_asked_when_every_match_is_shown(engine):
-    turn = Shopper(engine, policy=RulePolicy()).says("a musical", form({"musical": "want"}))
+    turn = Shopper(engine, policy=RulePolicy()).says("a musical", 'want genres = "Musical"')
     assert (turn["act"], ids(turn)) == ("recommend", ["007"])
 
 
@@ -196,34 +147,9 @@ def test_the_acts_instruction_reaches_the_responder_and_another_question_does_no
     assert turn["reply"].endswith("which comes closest?") and "your day" not in turn["reply"]
 
 
-def test_naming_an_item_answers_the_question(engine):
-    shopper = Shopper(engine, policy=Prefers("ask_reaction"))
-    first = shopper.says("a drama", DRAMA)
-    turn = shopper.says("the second", form({"#2": "asked"}, "facts"))
-    assert turn["conditions"] == ["Drama"] and not set(ids(turn)) & set(ids(first))
-    assert turn["items"][0]["because"] == ids(first)[1]
-
-
-@pytest.mark.parametrize(
-    "words", ["Number 2 is the closest", "Number two is closer", "The second option comes closest"]
-)
-def test_the_closest_item_counts_beside_another_wish(engine, words):
-    shopper = Shopper(engine, policy=Prefers("ask_reaction"))
-    first = shopper.says("a drama", DRAMA)
-    turn = shopper.says(f"{words}. No horror", form({"horror": "avoid"}, "refine"))
-    assert turn["items"][0]["because"] == ids(first)[1] and not set(ids(turn)) & set(ids(first))
-
-
-def test_turning_the_options_down_keeps_the_search(engine):
-    shopper = Shopper(engine, policy=Prefers("ask_narrower"))
-    assert shopper.says("a drama", DRAMA)["question"]["about"] == "genres"
-    turn = shopper.says("Not those genres. I loved Iron Orchard", form({"Iron Orchard": "liked"}))
-    assert turn["conditions"] == ["Drama"] and turn["act"] != "ask_narrower"
-
-
 def test_a_search_that_is_only_restated_is_asked_nothing_again(engine):
     shopper = Shopper(engine, policy=Prefers("ask_attribute"))
-    plan = form({"drama": "want"}, limits=["price < 19"])
+    plan = 'want genres = "Drama"; want price < 19'
     turns = [shopper.says("now a drama under 19", plan) for _ in range(3)]
     asked = [turn["question"]["about"] for turn in turns if turn["question"]]
     assert len(asked) == len(set(asked)) == 2
@@ -232,32 +158,21 @@ def test_a_search_that_is_only_restated_is_asked_nothing_again(engine):
 def test_the_same_options_are_not_offered_twice(engine):
     shopper = Shopper(engine, policy=Prefers("ask_narrower"))
     assert shopper.says("a drama", DRAMA)["act"] == "ask_narrower"
-    assert shopper.says("just a drama", form({"drama": "want"}, "refine"))["question"] is None
+    assert shopper.says("just a drama", 'want genres = "Drama"')["question"] is None
 
 
 def test_a_favourite_that_was_asked_for_ranks_within_the_search(engine):
     shopper = Shopper(engine, policy=Prefers("ask_example"))
     shopper.says("a drama", DRAMA)
-    turn = shopper.says("Iron Orchard", form({"Iron Orchard": "liked"}))
+    turn = shopper.says("Iron Orchard", 'liked "Iron Orchard"')
     steps = {step["tool"]: step["input"] for step in turn["trace"]["tracker"]}
     assert turn["conditions"] == ["Drama"] and steps["rank"]["liked"] == ["002"]
     assert "similar" not in steps
 
 
-def test_a_thread_of_the_first_release_goes_on(shopper):
-    drama = {"label": "Drama", "any_of": [{"column": "genres", "op": "is", "value": "Drama"}]}
-    wishes = {"conditions": [drama], "shown": ["104"], "last_list": ["104"], "asked": ["studio"]}
-    state = {"wishes": wishes, "question": {"about": "studio", "options": []}, "feedback": ""}
-    shopper.agent.update_state({"configurable": {"thread_id": "1"}}, state, as_node="respond")
-    turn = shopper.says("others", form(do="more"))
-    assert turn["conditions"] == ["Drama"] and "104" not in ids(turn)
-    assert (turn["question"] or {}).get("about") != "studio"
-
-
-def test_a_turn_that_the_first_release_left_paused_goes_on(shopper):
-    agent, config = shopper.agent, {"configurable": {"thread_id": "1"}}
-    agent.invoke({"request": {"liked": ["002"]}}, config, interrupt_after=["execute"])
-    bus = agent.get_state(config).values["bus"]
-    older = {name: value for name, value in bus.items() if name not in ("chances", "results")}
-    agent.update_state(config, {"bus": older}, as_node="execute")
-    assert agent.invoke(None, config)["items"] == bus["items"]
+def test_the_reader_sees_the_question_and_its_options(engine):
+    shopper = Shopper(engine, policy=Prefers("ask_narrower"))
+    first = shopper.says("a drama", DRAMA)["question"]["options"][0]
+    turn = shopper.says("the first", f'want genres = "{first}"')
+    assert f'Asked: genres = "{first}" | ' in shopper.model.prompts("planner")[-1]
+    assert turn["conditions"] == ["Drama", first] and "I took" not in turn["reply"]

@@ -11,10 +11,10 @@ from rechain.errors import InputError
 from rechain.evals.load import measure_load
 from rechain.recommenders import build_catalog
 from samples import films
-from scripted import ScriptedModel, form, ids
+from scripted import ScriptedModel, ids
 from serving import served
 
-DRAMA, CHEAP = form({"drama": "want"}), form(limits=["price < 9"], do="refine")
+DRAMA, CHEAP = 'want genres = "Drama"', "want price < 9"
 OWNER = {"Authorization": "Bearer owner-secret"}
 POSTGRES = os.environ.get("RECHAIN_TEST_POSTGRES")
 
@@ -106,7 +106,7 @@ def test_a_button_calls_no_llm(film_folder):
 def test_a_failed_turn_never_was(film_folder, server, failure, caplog, tmp_path):
     with served(film_folder, None, tmp_path / "state") as client:
         thread = start(client)
-        for number, (text, plan) in enumerate([("under 9", CHEAP), ("others", form(do="more"))]):
+        for number, (text, plan) in enumerate([("under 9", CHEAP), ("others", "more")]):
             server.answers = list(failure)
             failed = say(client, thread, "a drama")
             assert failed.status_code == 502 and "LLM" in failed.json()["error"]
@@ -209,7 +209,7 @@ def test_beyond_loopback_it_needs_a_token(rechain, film_folder):
 
 def test_starting_over_keeps_the_fixed_condition_and_leaves_nothing_behind(film_folder, tmp_path):
     with served(
-        film_folder, planning(DRAMA, form()), tmp_path / "s", token="owner-secret"
+        film_folder, planning(DRAMA, "show"), tmp_path / "s", token="owner-secret"
     ) as client:
         assert client.post("/threads", json={"where": ""}, headers=OWNER).status_code == 422
         old = start(client, json={"where": "price < 9"}, headers=OWNER)
@@ -257,7 +257,7 @@ def test_a_lost_lock_overwrites_no_answered_turn(film_folder, state, monkeypatch
 
 
 def test_a_clock_that_is_behind_loses_no_turn(film_folder, monkeypatch):
-    with served(film_folder, planning(DRAMA, CHEAP, form(do="chat"))) as client:
+    with served(film_folder, planning(DRAMA, CHEAP, "chat")) as client:
         thread, now = start(client), time.time_ns
         say(client, thread, "a drama")
         monkeypatch.setattr(time, "time_ns", lambda: now() - 60 * 10**9)
@@ -293,7 +293,7 @@ def test_only_the_owner_names_a_user(film_folder, token):
 
 
 def test_a_users_threads_share_a_profile_until_it_is_erased(rechain, film_folder, state):
-    model = planning(form({"horror": "never"}), form(), form())
+    model = planning('never genres = "Horror"', "show", "show")
     with served(film_folder, model, state, token="owner-secret") as client:
         user = f"ana-{time.time_ns()}@shop.example"
         first, second = (
@@ -313,9 +313,7 @@ def test_a_thread_survives_a_rebuilt_catalog(tmp_path):
         thread = start(client)
         shown = ids(say(client, thread, "a drama").json())
     build_catalog(films().query(f"filmId != '{shown[0]}'")[::-1], out=tmp_path / "c")
-    with served(
-        tmp_path / "c", planning(form({"#2": "asked"}, "facts"), form(do="more"))
-    ) as client:
+    with served(tmp_path / "c", planning("ask #2", "more")) as client:
         assert ids(say(client, thread, "the second?").json()) == [shown[1]]
         assert not set(ids(say(client, thread, "others").json())) & set(shown)
 

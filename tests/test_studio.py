@@ -12,7 +12,6 @@ from pathlib import Path
 import httpx
 import pytest
 from langgraph_sdk import get_sync_client
-from scripted import form
 
 ROOT = Path(__file__).parent.parent
 QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true"}
@@ -58,7 +57,7 @@ def test_it_lists_the_graphs_and_a_plan_can_be_edited_at_a_breakpoint(studio, se
         assert all(setting["description"] for setting in settings.values())
         assert settings or name not in ("recommender", "proactive_dialogue", "self_play")
 
-    server.answers = [form({"drama": "want"}), "Try [1]."]
+    server.answers = ['want genres = "Drama"', "Try [1]."]
     thread, given = studio.threads.create()["thread_id"], {"messages": [["user", "a drama"]]}
     studio.runs.wait(thread, "recommender", input=given, interrupt_before=["execute"])
     state = studio.threads.get_state(thread)

@@ -3,6 +3,7 @@
 from collections import Counter
 from statistics import fmean
 
+import numpy as np
 from scipy.special import softmax
 from typing_extensions import TypedDict
 
@@ -26,6 +27,8 @@ class Findings(TypedDict):
     """The ranker's probability for each of those."""
     confidence: float
     facts: list[Record] | None
+    unmet: list[str]
+    """The labels of preferences that some card misses."""
 
 
 def findings(
@@ -50,6 +53,9 @@ def findings(
         "chances": [round(chance, 5) for chance in chances],
         "confidence": float(sum(chances[:count])),
         "facts": _summed_up(catalog, surveyed, bus.rows) if surveyed else bus.facts,
+        "unmet": [
+            n for n, own in bus.preferred.items() if not np.isin(bus.rows[:count], own).all()
+        ],
     }
 
 

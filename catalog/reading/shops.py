@@ -41,7 +41,8 @@ class Price(NamedTuple):
         now, before = written(self.now), written(self.before)
         marks = now.by_mark.keys() & before.by_mark.keys() if now and before else ()
         return bool(now and before and marks) and all(
-            now.by_mark[mark] < before.by_mark[mark] for mark in marks  # pyright: ignore
+            now.by_mark[mark] < before.by_mark[mark]
+            for mark in marks  # pyright: ignore
         )
 
 

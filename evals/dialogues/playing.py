@@ -12,10 +12,10 @@ from langchain_core.runnables import Runnable
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from ...catalog import Catalog
+from ...catalog.words import without_overlaps
 from ...errors import InputError, ModelError
 from ...graphs.state import Json
 from ...llm.calls import count_tokens
-from ...catalog.words import without_overlaps
 from ..records import ITEMS, TURNS, Case, Ending, Exchange, Shown, Transcript, Utterance
 
 _LISTED = re.compile(r"(?m)^\s*(?:\d+[.)]|[-*•])\s+(.+)")
@@ -138,7 +138,9 @@ class Thread:
         """The lines of a list or, without one, the titles in the text."""
         spans = [own.span for own in self._catalog.names.mentions(reply)]
         # A sentence's first word has its capital anyway.
-        named = [s for s in spans if re.search(r"[^.!?\s]\W+[A-Z]", reply[max(s.start - 4, 0) : s.end])]
+        named = [
+            s for s in spans if re.search(r"[^.!?\s]\W+[A-Z]", reply[max(s.start - 4, 0) : s.end])
+        ]
         titles = [reply[span.start : span.end] for span in without_overlaps(named)]
         lines = _LISTED.findall(reply) or [title for title in titles if not title[0].islower()]
         return list(map(self._linked, dict.fromkeys(lines)))

@@ -35,7 +35,9 @@ class Shop:
     def __init__(self, held_out: HeldOut, simulator: str, model: Model) -> None:
         engine, scripted = held_out.engine, simulator == "scripted"
         model = "none" if scripted else model
-        self.rehearsal = Rehearsal(make_components(engine, model, policy=NeverAsk(), llm_replies=False))
+        self.rehearsal = Rehearsal(
+            make_components(engine, model, policy=NeverAsk(), llm_replies=False)
+        )
         self.shopper = (
             scripted_shopper(engine.catalog) if scripted else llm_shopper(engine.catalog, model)
         )

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 from ... import prompts
 from ...catalog import Catalog
+from ...catalog.words import spells
 from ...graphs.components import Model
 from ...llm.calls import Speaker
 from ...llm.models import chat_model
-from ...catalog.words import spells
 from ...planners.task.search import EXAMPLE, REACTION
 from ..records import Case, Exchange, SoFar, Utterance
 from .graph import Simulator, simulator_graph

@@ -22,7 +22,9 @@ def planned(context: NodeContext, reading: Reading) -> Json:
     catalog, user, steps = context.catalog, context.settings.user, Plan()
     if not reading.faults and not reading.is_only_unknown:
         search = context.search.after(reading.request, catalog.schema)
-        steps = make_plan(reading.request, search, catalog, *(catalog.history(user) if user else ()))
+        steps = make_plan(
+            reading.request, search, catalog, *(catalog.history(user) if user else ())
+        )
     return {
         "reading": reading.model_dump(mode="json"),
         "plan": steps.model_dump(mode="json"),

@@ -79,7 +79,7 @@ def _closed(context: NodeContext, outcome: Outcome, corrections: list[Correction
         "search": search.model_dump(mode="json"),
         "conditions": [condition.label for condition in in_force],
         "unknown": reading.unknown if understood else [],
-        "relaxed": outcome.dropped if understood else [],
+        "relaxed": [*outcome.dropped, *outcome.findings["unmet"]] if understood else [],
         "trace": trace,
         "feedback": "",
         "usage": {key: context.usage[key] for key in USAGE_KEYS},

@@ -78,7 +78,9 @@ def _unshown(found: Findings) -> np.ndarray:
     return chances / chances.sum()
 
 
-def _splits(catalog: Catalog, search: SearchState, found: Findings) -> tuple[list[Split], Split | None]:
+def _splits(
+    catalog: Catalog, search: SearchState, found: Findings
+) -> tuple[list[Split], Split | None]:
     """Those of the open columns, and the best of a list from which they have named a value."""
     stated = wanted_columns(search.in_force(catalog.schema))
     lists = {c.name for c in catalog.schema.columns if c.kind == "list" and not c.per_variant}
@@ -96,7 +98,9 @@ def _splits(catalog: Catalog, search: SearchState, found: Findings) -> tuple[lis
     return [split for split in splits if split.column not in stated], narrower
 
 
-def _questions(search: SearchState, found: Findings, splits: list[Split], narrower: Split | None) -> list[str]:
+def _questions(
+    search: SearchState, found: Findings, splits: list[Split], narrower: Split | None
+) -> list[str]:
     shown = [item["id"] for item in found["items"]]
     reacted = REACTION in search.declined or (
         REACTION in search.asked and shown == search.last_list
@@ -112,7 +116,9 @@ def _questions(search: SearchState, found: Findings, splits: list[Split], narrow
     return [act for act, is_open in open_to.items() if is_open]
 
 
-def _signals(search: SearchState, found: Findings, splits: list[Split], narrower: Split | None) -> dict[str, float]:
+def _signals(
+    search: SearchState, found: Findings, splits: list[Split], narrower: Split | None
+) -> dict[str, float]:
     """None of them names a column, so one plug-in serves any catalog."""
     rest, none = _unshown(found), Split("", (), 0, 0, 0)
     first, second = [*splits, none, none][:2]

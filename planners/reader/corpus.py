@@ -1,4 +1,4 @@
-"""Reads the corpus: invented catalogs, each with labelled conversations. Its README has the format."""
+"""Reads the corpus of invented catalogs and labelled conversations. Its README has the format."""
 
 import re
 from dataclasses import dataclass, field
@@ -80,7 +80,9 @@ def _read_section(body: str, catalog: Invented, path: Path) -> None:
                 catalog.tools.append(rest)
             elif column := _COLUMN.fullmatch(line):
                 values = re.split(r" \| |\.\.", column[4]) if column[4] else []
-                catalog.columns.append(InventedColumn(column[1], column[2], column[3] or "", values))
+                catalog.columns.append(
+                    InventedColumn(column[1], column[2], column[3] or "", values)
+                )
             else:
                 raise InputError(f"{path}: {line!r} is no column, item, tool or message.")
         catalog.conversations += [conversation] if conversation else []

@@ -36,6 +36,8 @@ class StandIn(NamedTuple):
 
     said: str
     written: str
+    near: Value | None = None
+    """A value that the catalog's header does not list, and that a view would offer."""
 
 
 class Demonstration(BaseModel):
@@ -64,7 +66,7 @@ class Demonstration(BaseModel):
     def _parses(cls, commands: list[str]) -> list[str]:
         anything = StandIn("x", 'x = "x"')
         try:
-            parse(_filled("\n".join(commands), {own: anything for own in _value_placeholders()}))
+            parse(_filled("\n".join(commands), dict.fromkeys(_value_placeholders(), anything)))
         except RefusedError as refusal:
             raise ValueError(str(refusal)) from refusal
         return commands
@@ -89,6 +91,7 @@ class Demonstration(BaseModel):
         view = View(
             shown.message,
             date.min,
+            near=tuple(filter(None, (words[n].near for n in PLACEHOLDER.findall(self.message)))),
             screen=tuple(screen),
             search=tuple(shown.after),
             last=shown.last,
@@ -138,11 +141,13 @@ def stand_ins(catalog: Catalog, skip: int = 0) -> dict[str, StandIn]:
     )
     names = _three([spoken_title(title) for (title,) in titles], skip) or _three(["A", "B", "C"], 0)
     words |= {f"ITEM{suffix}": StandIn(name, quoted(name)) for suffix, name in names.items()}
+    unlisted = {own.column.name for own in shown_columns(catalog) if not own.whole}
     for name, column in _value_columns(catalog).items():
         texts = catalog.values.commonest(column.name, 100) if column else []
         for suffix, text in _three(texts, skip).items():
-            test = f"{column and column.name} = {quoted(text)}"
-            words[name + suffix] = StandIn(text.lower(), test)
+            value = Value(column.name if column else "", text, 0)
+            near = value if value.column in unlisted else None
+            words[name + suffix] = StandIn(text.lower(), f"{value.column} = {quoted(text)}", near)
         if column and name in words:
             words[f"{name}_COLUMN"] = StandIn(column.name.replace("_", " "), column.name)
     return words

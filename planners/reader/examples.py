@@ -1,4 +1,4 @@
-"""Plays labelled conversations through the product's own code, for a view and commands each turn."""
+"""Plays labelled conversations through the product's own code, which gives each turn's view."""
 
 import random
 import re
@@ -8,7 +8,9 @@ from datetime import date
 from typing import NamedTuple
 
 from ...catalog import Catalog, Condition, spoken_title
+from ...catalog.sql import quote_text
 from ...catalog.words import spans_of, stems_of
+from ...errors import InputError
 from ..task import Reading, SearchState
 from ..task.linking import Linker
 from ..task.own_tools import OwnTools
@@ -87,8 +89,7 @@ class Replay:
         return kept
 
     def _with_screen(self, search: SearchState, said: Said) -> SearchState:
-        titles = self.catalog.cells("title", self.catalog.offered)
-        ids = [str(titles.index(own.title)) for own in said.screen]
+        ids = [self._id_of(own.title) for own in said.screen]
         places = [int(place) for place in re.findall(r"#(\d+)", " ".join(said.commands))]
         points = places or re.search(r"\b(all|it)\b", re.sub(QUOTED, "", " ".join(said.commands)))
         if not ids and points and len(search.last_list) < max(places, default=1):
@@ -97,6 +98,13 @@ class Replay:
             return search
         focus = search.in_focus if search.last_question or search.last_call else ids
         return search.model_copy(update={"last_list": ids, "in_focus": focus})
+
+    def _id_of(self, name: str) -> str:
+        catalog = self.catalog
+        exact = catalog.matching(f"title = {quote_text(name)} OR id = {quote_text(name)}")
+        if (row := exact[0] if len(exact) else catalog.names.link(name)) is None:
+            raise InputError(f"An example's screen has {name!r}, which is not in the catalog.")
+        return catalog.ids[row]
 
     def _with_question(self, search: SearchState, said: Said) -> SearchState:
         question = said.question
@@ -120,7 +128,9 @@ class Replay:
         stated, label = wanted_columns(search.conditions), " ".join(said.commands)
         questions = [] if re.search("liked|similar", label) else ["favourite", "closest"]
         for column in self.catalog.schema.columns:
-            is_open = column.name not in stated or (column.kind == "list" and not column.per_variant)
+            is_open = column.name not in stated or (
+                column.kind == "list" and not column.per_variant
+            )
             if not is_open or f"drop {column.name}" in label:
                 continue
             if column.has_values:
@@ -128,7 +138,9 @@ class Replay:
                 questions.append(f"{column.name}: {' | '.join(values)}")
             elif column.role in ("price", "year"):
                 low = round(float(column.low or 0), -1) + 10
-                questions.append(f"{column.name}: < {low:g} | = {low:g}..{low + 20:g} | > {low + 20:g}")
+                questions.append(
+                    f"{column.name}: < {low:g} | = {low:g}..{low + 20:g} | > {low + 20:g}"
+                )
         return self.draw.choice(questions) if questions else ""
 
     def _conditions(self, command: str, search: SearchState) -> list[Condition]:
@@ -147,7 +159,8 @@ class Replay:
 
     def _drawn(self, count: int) -> list[str]:
         # The written items come first, and look like this catalog's.
-        return [str(row) for row in self.draw.sample(range(max(count, 12)), count)]
+        first = self.catalog.ids[self.catalog.offered[: max(count, 12)]].tolist()
+        return self.draw.sample(first, min(count, len(first)))
 
 
 def as_offered(line: str, view: View, catalog: Catalog) -> str:
@@ -158,12 +171,15 @@ def as_offered(line: str, view: View, catalog: Catalog) -> str:
     def item(token: str) -> str:
         name = spoken_title(unquoted(token))
         row = catalog.names.link(name)
-        meant = [own.ref for own in (*view.named, *view.screen) if own.id == str(row)]
-        if ref := refs.get(name.casefold()) or next(iter(meant), None):
+        meant = None if row is None else catalog.ids[row]
+        marks = [own.ref for own in (*view.named, *view.screen) if own.id == meant]
+        if ref := refs.get(name.casefold()) or next(iter(marks), None):
             return ref
-        if view.focus == (str(row),):
+        if view.focus == (meant,):
             return "it"
-        return quoted(_typed(name, view, lambda text: row is not None and catalog.names.link(text) == row))
+        return quoted(
+            _typed(name, view, lambda text: row is not None and catalog.names.link(text) == row)
+        )
 
     def value(name: str, token: str) -> str:
         shown = next((own for own in view.columns if own.column.name == name), None)
@@ -171,7 +187,7 @@ def as_offered(line: str, view: View, catalog: Catalog) -> str:
             return token
         text, near = unquoted(token), [own.text for own in view.near if own.column == name]
         found = catalog.values.named(name, text) if shown.column.has_values else []
-        is_a_title = text in catalog.cells("title", catalog.offered) and not found
+        is_a_title = not found and len(catalog.matching(f"title = {quote_text(text)}")) > 0
         if is_a_title or not shown.column.has_values:
             return item(token)
         same = [own.text for own in found if stems_of(own.text) == stems_of(text)]
@@ -188,7 +204,9 @@ def as_offered(line: str, view: View, catalog: Catalog) -> str:
         return found[1] + found[2] + re.sub(QUOTED, lambda own: value(found[1], own[0]), found[3])
 
     is_a_test = line.startswith(("drop", *_SEARCH_VERBS)) and not line.startswith("describe")
-    return re.sub(rf"(\w+)( [<=>~]+ )({QUOTED}(?: or {QUOTED})*)", test, line) if is_a_test else line
+    return (
+        re.sub(rf"(\w+)( [<=>~]+ )({QUOTED}(?: or {QUOTED})*)", test, line) if is_a_test else line
+    )
 
 
 def _typed(text: str, view: View, means_it: Callable[[str], bool]) -> str:

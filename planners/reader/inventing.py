@@ -59,12 +59,16 @@ def built(
         values[own.name] = [_cell(own, column, item, n, draw) for n, item in enumerate(items)]
         summarise(column, values[own.name])
         schema.columns.append(column)
-    return _stored(Items(schema, values, values if schema.has_variants else None, {}, Settings()), folder)
+    return _stored(
+        Items(schema, values, values if schema.has_variants else None, {}, Settings()), folder
+    )
 
 
 def tools_of(invented: Invented) -> OwnTools:
     tools = []
-    for name, listed, purpose in re.findall(r"(?m)^(\w+)\((.*?)\): (.*)", "\n".join(invented.tools)):
+    for name, listed, purpose in re.findall(
+        r"(?m)^(\w+)\((.*?)\): (.*)", "\n".join(invented.tools)
+    ):
         names = ["item_id" if own == "item" else own for own in re.findall(r"\w+", listed)]
         fields = {own: {"type": ["string", "integer"][own.endswith("s")]} for own in names}
         schema = {"type": "object", "properties": fields, "required": names}
@@ -72,7 +76,9 @@ def tools_of(invented: Invented) -> OwnTools:
     return OwnTools.of(tools)
 
 
-def _crowded(own: InventedColumn, others: Sequence[Invented], draw: random.Random) -> InventedColumn:
+def _crowded(
+    own: InventedColumn, others: Sequence[Invented], draw: random.Random
+) -> InventedColumn:
     if own.kind not in ("maker", "people", "list") and len(own.values) < 10:
         return own
     known = {tuple(stems_of(value)) for value in own.values}
@@ -91,7 +97,9 @@ def _cell(own: InventedColumn, column: Column, item: Titled, row: int, draw: ran
         first, last = (date.fromisoformat(f"{end}-01-01"[:10]) for end in own.values)
         return first + timedelta(draw.randint(0, (last - first).days))
     if column.kind == "number":
-        given = re.search(r"(?:^|, )\D?(\d+(?:\.\d+)?)$", item.values) if own.kind == "price" else None
+        given = (
+            re.search(r"(?:^|, )\D?(\d+(?:\.\d+)?)$", item.values) if own.kind == "price" else None
+        )
         return float(given[1] if given else round(draw.uniform(*map(float, own.values))))
     return draw.random() < 0.5 if column.kind == "boolean" else item.title
 

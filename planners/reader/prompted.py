@@ -1,16 +1,19 @@
 """Any LLM as a reader. Its prompt starts with what never changes, so that servers cache it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from ... import prompts
+from ...catalog.words import spells
 from ...llm.calls import Speaker, Usage
 from ..task.grammar import grammar_of
 from ..task.planner import Rejected, Written
 from ..task.view import View
 from .demonstrations import Demonstrations
+
+MOST_GUESSES = 3
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class PromptedReader:
     kind: Literal["prompted"] = "prompted"
 
     def write(self, view: View, usage: Usage, rejected: Rejected | None) -> Written:
+        view = _without_guesses(view)
         rules = SystemMessage(prompts.render("planner", catalog=view.header()))
         prompt: list[BaseMessage] = [rules, *self.demonstrations.fixed]
         if view.earlier:
@@ -31,3 +35,12 @@ class PromptedReader:
             prompt += [AIMessage(rejected.commands or "(nothing)"), HumanMessage(again)]
         text, is_whole = self.speaker.in_grammar(prompt, grammar_of(view, with_sql=True), usage)
         return Written(text, is_whole=is_whole)
+
+
+def _without_guesses(view: View) -> View:
+    """A small LLM takes whatever it is offered, so it gets few values that are not spelt out.
+
+    It names items in the shopper's words, which linking then looks for among the same candidates.
+    """
+    spelt = [value for value in view.near if spells(view.message, value.text)]
+    return replace(view, near=tuple(spelt or view.near[:MOST_GUESSES]), named=())

@@ -35,6 +35,9 @@ class Description(BaseModel):
     base_model: str
     languages: list[str]
     """Besides English. A message in any other goes to the LLM."""
+    messages: int = 0
+    validation: float | None = None
+    """The share of messages from catalogs outside its training that it reads as labelled."""
 
 
 def read_description(folder: Path) -> Description:

@@ -103,7 +103,11 @@ class Varier:
             is_free = not re.search(r"\d", " ".join([*view.search, view.asked]))
             if is_plain and is_free and len(whole.findall(view.message)) == 1:
                 old, is_year = int(number), 1900 < int(number) < 2028
-                new = old - self.draw.randrange(25) if is_year else round(old * self.draw.uniform(0.7, 1.4))
+                new = (
+                    old - self.draw.randrange(25)
+                    if is_year
+                    else round(old * self.draw.uniform(0.7, 1.4))
+                )
                 if str(new) not in label and not label.startswith("show") and "\nshow" not in label:
                     view = replace(view, message=whole.sub(str(new), view.message))
                     label = whole.sub(str(new), label)
@@ -111,22 +115,33 @@ class Varier:
 
     def _not_offered(self, example: Example) -> Example:
         for shown, text in _spelt_values(example):
-            if not shown.whole and text not in shown.values and quoted(text) not in str(example.view.search):
+            if (
+                not shown.whole
+                and text not in shown.values
+                and quoted(text) not in str(example.view.search)
+            ):
                 near = tuple(own for own in example.view.near if own.text != text)
-                return _in_own_words(Example(replace(example.view, near=near), example.commands), text)
+                return _in_own_words(
+                    Example(replace(example.view, near=near), example.commands), text
+                )
         return example
 
     def _irrelevant_names(self, example: Example) -> Example:
         """In a large catalog, some title has nearly any word."""
         view, named = example.view, list(example.view.named)
         spans = [s for s in spans_of(view.message, 2) if len("".join(s.words)) > 3]
-        if re.search(r'(?m)^(similar|\w*liked|seen|with|ask|compare|choose) .*?(#[a-z]|(?<!about )")', "\n".join(example.commands)):
+        if re.search(
+            r'(?m)^(similar|\w*liked|seen|with|ask|compare|choose) .*?(#[a-z]|(?<!about )")',
+            "\n".join(example.commands),
+        ):
             return example
         for span in self.draw.sample(spans, min(len(spans), self.draw.randint(1, 3))):
             words = self.draw.choice(self.titles).split()[: self.draw.choice([1, 1, 2, 3, 8])]
             words.insert(self.draw.randint(0, len(words)), " ".join(span.words).title())
             letter = ascii_lowercase[sum(not own.ref[1].isdigit() for own in named)]
-            notes = self.draw.choice([(), (self.draw.choice(self.names),), (str(self.draw.randint(1950, 2024)),)])
+            notes = self.draw.choice(
+                [(), (self.draw.choice(self.names),), (str(self.draw.randint(1950, 2024)),)]
+            )
             named.append(Listed(f"#{letter}", "", " ".join(words), notes))
         return Example(replace(view, named=tuple(named)), example.commands)
 
@@ -138,14 +153,20 @@ class Varier:
             return example
         column, word = self.draw.choice(columns), self.draw.choice(words)
         # A kind is often a tag as well, and the label rightly stays on the kind.
-        kinds = [text for own, text in _spelt_values(example) if own.whole and own.column.kind == "category"]
+        kinds = [
+            text
+            for own, text in _spelt_values(example)
+            if own.whole and own.column.kind == "category"
+        ]
         if kinds and column.kind == "list" and not (column.role or column.per_variant):
             text = kinds[0]
         elif column.role == "maker" and f"{column.name} =" not in label:
             text = f"{word.title()} {self.draw.choice(self.names).split()[-1]}"
         else:
             return example
-        return Example(replace(view, near=(*view.near, Value(column.name, text, 1))), example.commands)
+        return Example(
+            replace(view, near=(*view.near, Value(column.name, text, 1))), example.commands
+        )
 
     def _slip(self, example: Example) -> Example:
         view, label = example.view, " ".join(example.commands)
@@ -157,7 +178,9 @@ class Varier:
             return example
         word = self.draw.choice(words)
         at = self.draw.randrange(1, len(word) - 1)
-        middle = self.draw.choice([word[at + 1], word[at + 1] + word[at], word[at] + word[at : at + 2]])
+        middle = self.draw.choice(
+            [word[at + 1], word[at + 1] + word[at], word[at] + word[at : at + 2]]
+        )
         message = view.message.replace(word, word[:at] + middle + word[at + 2 :], 1)
         return Example(replace(view, message=message), example.commands)
 
@@ -168,9 +191,19 @@ class Varier:
             message = view.message[0].upper() + view.message[1:] + ending
         else:
             message = view.message.lower().rstrip(".?!") or view.message
-            message = re.sub(r"[,'](?!\d)", "", message) if '"' not in label and self._chance(0.5) else message
+            message = (
+                re.sub(r"[,'](?!\d)", "", message)
+                if '"' not in label and self._chance(0.5)
+                else message
+            )
             in_sight = view.header() + replace(view, message="").turn()
-            label = re.sub(QUOTED, lambda q: q[0] if q[0] in in_sight or unquoted(q[0]) not in view.message else q[0].lower(), label)
+            label = re.sub(
+                QUOTED,
+                lambda q: (
+                    q[0] if q[0] in in_sight or unquoted(q[0]) not in view.message else q[0].lower()
+                ),
+                label,
+            )
         return Example(replace(view, message=message), label.split("\n"))
 
     def _columns(self, examples: list[Example]) -> list[Shown]:
@@ -183,7 +216,11 @@ class Varier:
         for name in self.draw.sample(_CODES, self.draw.choice([0, 0, 0, 1, 2])):
             codes = tuple(f"{self.draw.getrandbits(24):x}" for _ in range(2))
             column = Column(name=name, header=name, kind="category")
-            columns += [Shown(column, codes, False)] if f"{name}:" not in examples[0].view.header() and name not in used.lower() else []
+            columns += (
+                [Shown(column, codes, False)]
+                if f"{name}:" not in examples[0].view.header() and name not in used.lower()
+                else []
+            )
         self.draw.shuffle(columns)
         return columns
 
@@ -194,7 +231,8 @@ class Varier:
         for text in dict.fromkeys(text for texts in spelt for text in texts):
             pairs = zip(examples, spelt, strict=True)
             is_needed = any(
-                quoted(text) in e.view.turn() or (quoted(text) in str(e.commands) and text not in own)
+                quoted(text) in e.view.turn()
+                or (quoted(text) in str(e.commands) and text not in own)
                 for e, own in pairs
             )
             if not is_needed and self._chance(0.6):
@@ -217,7 +255,9 @@ def _spelt_values(example: Example) -> list[tuple[Shown, str]]:
     return [
         (shown, text)
         for shown in view.columns
-        for text in dict.fromkeys([*shown.values, *(v.text for v in view.near if v.column == shown.column.name)])
+        for text in dict.fromkeys(
+            [*shown.values, *(v.text for v in view.near if v.column == shown.column.name)]
+        )
         if len(text) > 2 and not text[0].isdigit() and f"{shown.column.name} = " in label
         if quoted(text) in label and len(_pattern(text).findall(view.message)) == 1
     ]
@@ -225,7 +265,9 @@ def _spelt_values(example: Example) -> list[tuple[Shown, str]]:
 
 def _in_own_words(example: Example, text: str) -> Example:
     typed = _pattern(text).search(example.view.message)
-    commands = [own.replace(quoted(text), quoted(typed[0] if typed else text)) for own in example.commands]
+    commands = [
+        own.replace(quoted(text), quoted(typed[0] if typed else text)) for own in example.commands
+    ]
     return Example(example.view, commands)
 
 

@@ -57,7 +57,11 @@ class Linker:
         return by_place[item]
 
     def _named(self, name: str) -> list[str]:
-        catalog, offered, words = self.catalog, [*self.view.named, *self.view.screen], stems_of(name)
+        catalog, offered, words = (
+            self.catalog,
+            [*self.view.named, *self.view.screen],
+            stems_of(name),
+        )
         row = catalog.names.link(name, catalog.rows_of(own.id for own in offered).tolist())
         # People call a product by its maker or kind too: "the fjord ridge jacket".
         called = (own.id for own in offered if words and own.is_called(words))
@@ -122,12 +126,21 @@ class Linker:
         # A tag cannot say which sizes are left.
         if name == ANY_TEXT or (column and column.kind == "list" and not column.per_variant):
             values = self.catalog.values.options(text) or values
+        if not values and column and column is self.catalog.schema.kind_column:
+            values = self._as_a_tag(text)
         if values:
             return self._values(text, values)
         if column and column.has_values:
             return Condition(label=text, any_of=(Clause(column=name, op="is", value=text),))
         label = f"mentions “{text}”" if name == ANY_TEXT else f"{name} has “{text}”"
         return Condition(label=label, any_of=(Clause(column=name, op="mentions", value=text),))
+
+    def _as_a_tag(self, text: str) -> list[Value]:
+        """Catalogs keep their narrower kinds among the tags."""
+        lists = (c for c in self.catalog.schema.columns if c.kind == "list")
+        tags = (c.name for c in lists if not (c.role or c.per_variant))
+        found = (own for name in tags for own in self.catalog.values.named(name, text))
+        return [own for own in found if "".join(stems_of(own.text)) == "".join(stems_of(text))][:1]
 
     def _is_an_item(self, token: str, column: Column) -> bool:
         if not token.startswith('"') or column.kind == "text":

@@ -73,7 +73,9 @@ class OwnTools:
                 is_list = any(kind.get("type") == "array" for kind in _kinds(field))
                 arguments[argument] = [*arguments.get(argument, []), text] if is_list else text
         earlier = last.arguments if last and last.tool == name else {}
-        arguments = {n: v for n, v in earlier.items() if n in schema.get("required", ())} | arguments
+        arguments = {
+            n: v for n, v in earlier.items() if n in schema.get("required", ())
+        } | arguments
         meant = items if ITEM_ARGUMENTS.keys() & schema["properties"].keys() else []
         return [Call(tool=name, item=item, arguments=arguments) for item in meant or [None]]
 

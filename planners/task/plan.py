@@ -90,7 +90,9 @@ def _other_kinds(items: list[str], stated: list[Condition], catalog: Catalog) ->
         return []
     cells = filter(None, catalog.cells(column.name, catalog.rows_of(items)))
     lists = (cell if isinstance(cell, list) else [cell] for cell in cells)
-    kinds = [min(own, key=lambda v: catalog.values.holders.get((column.name, v), 0)) for own in lists]
+    kinds = [
+        min(own, key=lambda v: catalog.values.holders.get((column.name, v), 0)) for own in lists
+    ]
     clauses = tuple(Clause(column=column.name, op="is", value=kind) for kind in kinds)
     return [Condition(label="another kind", any_of=clauses, negated=True)] if clauses else []
 
@@ -141,8 +143,11 @@ def _rank(condition: Condition, schema: Schema) -> int:
 def _has_meaning(clause: Clause, schema: Schema) -> bool:
     column = schema.by_name.get(clause.column)
     is_plain = column is None or not (column.role or column.per_variant)
-    return is_plain and clause.op in ("is", "mentions") and bool(str(clause.value).strip()) and (
-        isinstance(clause.value, str)
+    return (
+        is_plain
+        and clause.op in ("is", "mentions")
+        and bool(str(clause.value).strip())
+        and (isinstance(clause.value, str))
     )
 
 

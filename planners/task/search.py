@@ -182,7 +182,9 @@ class SearchState(Profile, Subject):
             }
         )
 
-    def after_asking(self, about: str, labels: list[str], options: list[Condition]) -> "SearchState":
+    def after_asking(
+        self, about: str, labels: list[str], options: list[Condition]
+    ) -> "SearchState":
         asked = _joined(self.asked, [about], without=[""])
         offered = [*self.offered, labels][-MOST_ACTS:] if about else self.offered
         changes = {"asked": asked, "open_question": about, "offered": offered, "options": options}
@@ -219,7 +221,9 @@ def _replaces(new: Condition, old: Condition, schema: Schema, swap: bool = False
         return False
     shared = [schema.by_name[name] for name in new.columns & old.columns if name in schema.by_name]
     # An item has one brand, and a variant one colour, so a second value can only mean a change.
-    single = bool(shared) and all(c.kind in ("category", "boolean") or c.per_variant for c in shared)
+    single = bool(shared) and all(
+        c.kind in ("category", "boolean") or c.per_variant for c in shared
+    )
     return single or (swap and not old.lasting)
 
 

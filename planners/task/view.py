@@ -1,4 +1,4 @@
-"""What a reader sees: the message, the conversation's state, and the catalog as far as it matters."""
+"""What a reader sees: the message, the search, the screen, and the catalog as far as it matters."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,9 @@ class Listed(NamedTuple):
     def is_called(self, stems: list[str]) -> bool:
         own = stems_of(self.title)
         rest = " ".join(stem for stem in stems if stem not in own)
-        return rest != " ".join(stems) and all(spells(" ".join(self.notes), s) for s in rest.split())
+        return rest != " ".join(stems) and all(
+            spells(" ".join(self.notes), s) for s in rest.split()
+        )
 
     def line(self, longest: int) -> str:
         notes = [f"({', '.join(quoted(note)[1:-1] for note in self.notes)})"] if self.notes else []
