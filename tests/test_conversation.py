@@ -163,12 +163,12 @@ def test_a_lasting_wish_rests_for_one_subject_only(shopper):
     tonight = shopper.says(
         "horror tonight, over 2", 'want genres = "Horror"; want price > 2', user="a"
     )
-    assert tonight["conditions"] == ["price <= 15", "Horror", "price > 2"]
+    assert tonight["conditions"] == ["not price > 15", "Horror", "price > 2"]
     later = shopper.says("a drama", 'new; want genres = "Drama"', user="a")
-    assert later["conditions"] == ["not Horror", "price <= 15", "Drama"]
+    assert later["conditions"] == ["not Horror", "not price > 15", "Drama"]
     shopper.says("horror again", 'want genres = "Horror"', user="a")
     shopper.says("horror is fine now", 'drop genres = "Horror"', user="a")
-    assert [c.label for c in read_profile(shopper.store, "a").conditions] == ["price <= 15"]
+    assert [c.label for c in read_profile(shopper.store, "a").conditions] == ["not price > 15"]
 
 
 @pytest.mark.parametrize(

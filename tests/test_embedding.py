@@ -142,7 +142,7 @@ def test_what_a_parent_removes_or_edits_stays_so(film_folder):
     state, _ = run(store, "invoke", "others", context=visit)
     assert [own.text for own in state["messages"][::2]] == ["cheap", "others"]
     assert "4111" not in model.prompts("planner")[-1]
-    assert all("Drama" in item["genres"] and item["price"] < 9 for item in state["items"])
+    assert 'Search: want genres = "Drama"; want price < 9' in model.prompts("planner")[-1]
 
 
 NO_SCI_FI = "NOT 'Sci-Fi' IN genres"

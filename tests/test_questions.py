@@ -122,7 +122,7 @@ def test_asked_not_to_ask_it_stops_until_invited(engine):
     assert shopper.says("a drama", DRAMA)["question"]
     quiet = shopper.says("stop asking me things", "questions off; chat")
     assert quiet["reply"] == "All right, no more questions."
-    later = shopper.says("a comedy", 'want genres = "Comedy"', responder=["Try [1]. Any more?!"])
+    later = shopper.says("a comedy", 'switch genres = "Comedy"', responder=["Try [1]. Any more?!"])
     assert later["conditions"] == ["Comedy"] and "?" not in later["reply"]
     assert shopper.says("do ask me", "questions on")["question"]
 

@@ -17,7 +17,7 @@ def doubts_about(commands: str, linker: Linker) -> list[str]:
     bounds = re.sub(rf"{QUOTED}|#\w+|\*[\d.]+|\b[^\W\d]\w*|(?m:^show .*)", " ", commands)
     in_play = _numbers(" ".join([view.message, view.asked, *view.search]))
     for number in _numbers(re.sub(r"\.\.\S+", " ", bounds)):
-        if number != "0" and not any(number in own or own in number for own in in_play):
+        if number != "0" and not any(_alike(number, own) for own in in_play):
             doubts.append(f"Does the message give the number {number}?")
     if reading.request.intent not in SEARCHES:
         return doubts
@@ -26,7 +26,7 @@ def doubts_about(commands: str, linker: Linker) -> list[str]:
     used = " ".join([commands, *(r["title"] for r in records), *(" ".join(n.notes) for n in named)])
     written, known = _numbers(used.replace("..", " ")), {*stems_of(used), *stems_of(view.noun)}
     known |= set(stems_of(" ".join([*view.search, *catalog.schema.by_name])))
-    unused = [n for n in _numbers(view.message) if not any(n in own for own in written)]
+    unused = [n for n in _numbers(view.message) if not any(_alike(n, own) for own in written)]
     spans = [span for span, _ in catalog.values.mentions(view.message)]
     spans += [own.span for own in catalog.names.mentions(view.message) if len(own.span.words) > 2]
     for span in spans:
@@ -34,6 +34,11 @@ def doubts_about(commands: str, linker: Linker) -> list[str]:
         if len(typed) > 3 and known.isdisjoint(stems_of(typed)):
             unused.append(typed)
     return doubts + [f'Is it right to leave out "{text}"?' for text in dict.fromkeys(unused)]
+
+
+def _alike(one: str, other: str) -> bool:
+    """The 90s start in 1990."""
+    return one.endswith(other) or other.endswith(one)
 
 
 def _numbers(text: str) -> list[str]:
