@@ -17,7 +17,7 @@ from .conditions import Clause
 from .database import Database
 from .schema import Floats, Schema
 from .word_index import WordIndex
-from .words import Span, is_typo, singular, spans_of, stems_of, without_overlaps
+from .words import Span, is_typo, singular, spans_of, stems_of, without_overlaps, words_of
 
 # A value that is common in one column is rarely meant in another where it is this much rarer.
 STRAY_SHARE = 0.02
@@ -25,8 +25,10 @@ RARE_SHARE = 0.1
 EXACT = 1000
 LEAST_COVERAGE = 0.3
 MOST_IN_PART = 4
-MOST_BY_MEANING = 4
-RELATED = 0.55
+MOST_BY_MEANING = 3
+RELATED = 0.5
+RELATED_AMONG_MANY = 0.6
+MANY = 100
 COMMON_BONUS = 0.03
 LONGEST_COMPARED = 240
 
@@ -120,19 +122,22 @@ class ValueIndex:
         spelt = sorted(filter(is_wanted, scores), key=lambda value: -scores[value])
         exact = sum(scores[value] > EXACT for value in spelt)
         spelt = spelt[: min(most, exact + MOST_IN_PART)]
-        meant = [value for value in self._by_meaning(text, columns) if value not in spelt]
+        # What a word spells, it is not also taken to mean by likeness.
+        taken = {stem for value in spelt[:exact] for stem in stems_of(value.text)}
+        rest = " ".join(word for word in words_of(text) if singular(word) not in taken)
+        meant = [value for value in self._by_meaning(rest, columns) if value not in spelt]
         meant = list(filter(is_wanted, meant))
         return [*spelt, *meant[:MOST_BY_MEANING]]
 
     def _by_meaning(self, text: str, columns: Collection[str]) -> list[Value]:
         places = np.flatnonzero(np.isin(self._meaningful_columns, list(columns)))
-        if not len(places):
+        if not len(places) or not text:
             return []
         spans = (" ".join(span.words) for span in spans_of(text[:LONGEST_COMPARED], 2))
         pieces = list(dict.fromkeys([text, *(span for span in spans if len(span) > 3)]))
         cosines = (np.asarray(self._vectors[places], np.float32) @ self._encode(pieces).T).max(1)
-        close = np.flatnonzero(cosines >= RELATED)
         # Among thousands of values some obscure one is close to any word.
+        close = np.flatnonzero(cosines >= (RELATED_AMONG_MANY if len(places) > MANY else RELATED))
         values = [self._meaningful[place] for place in places[close]]
         scores = cosines[close] + COMMON_BONUS * np.log([value.items for value in values])
         return [values[place] for place in np.argsort(-scores, kind="stable")]

@@ -56,10 +56,24 @@ class IntegerLinear(nn.Module):
         return outputs if self.bias is None else outputs + self.bias
 
 
+class HalfEmbedding(nn.Module):
+    """Widens only the rows that are read. In a small model the table is a third of all weights."""
+
+    def __init__(self, embedding: nn.Embedding) -> None:
+        super().__init__()
+        # A copy lets go of the mapped file, and `float()` leaves what is no parameter alone.
+        self._rows = embedding.weight.detach().clone()
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self._rows[tokens].float()
+
+
 def quantized(model: nn.Module) -> nn.Module:
     """Changes the model in place. What is no linear layer runs in float32."""
     for parent in [module for module in model.modules() if not isinstance(module, nn.Linear)]:
         for name, child in parent.named_children():
             if isinstance(child, nn.Linear):
                 setattr(parent, name, IntegerLinear(child))
+            elif type(child) is nn.Embedding:
+                setattr(parent, name, HalfEmbedding(child))
     return model.float()

@@ -27,8 +27,8 @@ class Pack(NamedTuple):
 @dataclass(frozen=True)
 class Recipe:
     rank: int = 16
-    rate: float = 1e-3
-    packs_a_step: int = 4
+    rate: float = 7e-4
+    packs_a_step: int = 2
     seed: int = 0
 
 

@@ -79,6 +79,13 @@ def test_a_sound_reading_needs_no_critic_and_a_repeated_one_stands(shopper):
     assert turn["conditions"] == ["Drama"] and len(shopper.model.prompts("critic")) == 1
 
 
+def test_a_word_for_none_of_a_few_values_gets_one_more_look(shopper):
+    turn = shopper.says("a weepie", 'want genres = "weepie"', DRAMA)
+    assert turn["conditions"] == ["Drama"] and '"Drama"' in turn["trace"]["rechains"][0]["feedback"]
+    turn = shopper.says("an opera", *['want genres = "opera"'] * 2, thread="2")
+    assert turn["relaxed"] == ["opera"] and len(turn["trace"]["rechains"]) == 1
+
+
 def test_the_critic_can_be_turned_off(engine):
     shopper = Shopper(engine, reflection="never")
     assert shopper.says("a drama", "show")["items"] and not shopper.model.prompts("critic")

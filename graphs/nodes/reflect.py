@@ -26,13 +26,16 @@ def reflect(context: NodeContext) -> Json:
 
 
 def _verdict(context: NodeContext) -> str:
-    """The critic's objection to a doubt. The trained reader's own confidence has settled its."""
+    """An objection to an LLM's reading. The trained reader's confidence has settled its doubts."""
     reading, critic = context.reading, context.components.critic
+    if reading.reader != "prompted" or context.settings.reflection == "never":
+        return ""
+    forms = (own["form"] or {} for own in context.state.get("attempts", []))
+    tried = [form["commands"] for form in forms if form.get("reader") == "prompted"]
+    if reading.hints and not tried and context.state.get("rechains_left"):
+        return " ".join(reading.hints)
     # What is written again after feedback is no slip.
-    tried = [own["form"] or {} for own in context.state.get("attempts", [])]
-    is_confirmed = any(form.get("commands") == reading.commands for form in tried)
-    is_settled = is_confirmed or reading.reader == "trained" or not reading.doubts
-    if is_settled or not critic or context.settings.reflection == "never":
+    if not (reading.doubts and critic) or reading.commands in tried:
         return ""
     verdict = critic.judge(context.message, reading, context.findings["tracker"], context.usage)
     return "" if verdict.right else f"{verdict.problem.rstrip('.') or ' '.join(reading.doubts)}."

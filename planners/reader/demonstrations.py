@@ -37,7 +37,7 @@ class StandIn(NamedTuple):
     said: str
     written: str
     near: Value | None = None
-    """A value that the catalog's header does not list, and that a view would offer."""
+    """The value that a view would point out."""
 
 
 class Demonstration(BaseModel):
@@ -141,13 +141,11 @@ def stand_ins(catalog: Catalog, skip: int = 0) -> dict[str, StandIn]:
     )
     names = _three([spoken_title(title) for (title,) in titles], skip) or _three(["A", "B", "C"], 0)
     words |= {f"ITEM{suffix}": StandIn(name, quoted(name)) for suffix, name in names.items()}
-    unlisted = {own.column.name for own in shown_columns(catalog) if not own.whole}
     for name, column in _value_columns(catalog).items():
         texts = catalog.values.commonest(column.name, 100) if column else []
         for suffix, text in _three(texts, skip).items():
             value = Value(column.name if column else "", text, 0)
-            near = value if value.column in unlisted else None
-            words[name + suffix] = StandIn(text.lower(), f"{value.column} = {quoted(text)}", near)
+            words[name + suffix] = StandIn(text.lower(), f"{value.column} = {quoted(text)}", value)
         if column and name in words:
             words[f"{name}_COLUMN"] = StandIn(column.name.replace("_", " "), column.name)
     return words

@@ -33,7 +33,7 @@ class PromptedReader:
         if rejected and rejected.feedback:
             again = f"{rejected.feedback} Write all the commands for that message again, corrected."
             prompt += [AIMessage(rejected.commands or "(nothing)"), HumanMessage(again)]
-        text, is_whole = self.speaker.in_grammar(prompt, grammar_of(view, with_sql=True), usage)
+        text, is_whole = self.speaker.in_grammar(prompt, grammar_of(view, for_an_llm=True), usage)
         return Written(text, is_whole=is_whole)
 
 

@@ -56,7 +56,8 @@ class Varier:
             self._other_name: 0.5,
             self._other_number: 0.6,
             self._not_offered: 0.08,
-            self._irrelevant_names: 0.25,
+            self._fewer_hints: 0.08,
+            self._irrelevant_names: 0.15,
             self._irrelevant_values: 0.25,
             self._slip: 0.12,
             self._retyped: 0.45,
@@ -115,16 +116,15 @@ class Varier:
 
     def _not_offered(self, example: Example) -> Example:
         for shown, text in _spelt_values(example):
-            if (
-                not shown.whole
-                and text not in shown.values
-                and quoted(text) not in str(example.view.search)
-            ):
-                near = tuple(own for own in example.view.near if own.text != text)
-                return _in_own_words(
-                    Example(replace(example.view, near=near), example.commands), text
-                )
+            if text not in shown.values and quoted(text) not in str(example.view.search):
+                return _in_own_words(example, text)
         return example
+
+    def _fewer_hints(self, example: Example) -> Example:
+        """A reader must find a listed value by itself too, as it has to in another language."""
+        listed = {own.column.name for own in example.view.columns if own.whole}
+        near = tuple(own for own in example.view.near if own.column not in listed)
+        return Example(replace(example.view, near=near), example.commands)
 
     def _irrelevant_names(self, example: Example) -> Example:
         """In a large catalog, some title has nearly any word."""
@@ -231,7 +231,7 @@ class Varier:
         for text in dict.fromkeys(text for texts in spelt for text in texts):
             pairs = zip(examples, spelt, strict=True)
             is_needed = any(
-                quoted(text) in e.view.turn()
+                quoted(text) in replace(e.view, near=()).turn()
                 or (quoted(text) in str(e.commands) and text not in own)
                 for e, own in pairs
             )
@@ -264,11 +264,13 @@ def _spelt_values(example: Example) -> list[tuple[Shown, str]]:
 
 
 def _in_own_words(example: Example, text: str) -> Example:
-    typed = _pattern(text).search(example.view.message)
-    commands = [
-        own.replace(quoted(text), quoted(typed[0] if typed else text)) for own in example.commands
-    ]
-    return Example(example.view, commands)
+    """As it would be if the catalog lacked that value."""
+    view, typed = example.view, _pattern(text).search(example.view.message)
+    own_words = quoted(typed[0] if typed else text)
+    return Example(
+        replace(view, near=tuple(own for own in view.near if own.text != text)),
+        [line.replace(quoted(text), own_words) for line in example.commands],
+    )
 
 
 def _replaced(example: Example, old: str, new: str) -> Example:

@@ -217,7 +217,11 @@ class Talk(Command):
         if verb == "beyond":
             return cls(verb, tokens.words())
         patterns = {"questions": "on|off", "language": r"[A-Za-z]{2,20}"}
-        return cls(verb, tokens.take("one word", patterns[verb]) if verb in patterns else "")
+        word = tokens.take("one word", patterns[verb]) if verb in patterns else ""
+        if verb == "language" and tokens.peek():
+            # The message in English, which a small LLM reads better once it has written it.
+            tokens.words()
+        return cls(verb, word)
 
     def apply(self, reading: Reading, linker: Linker) -> None:
         if self.verb == "beyond":

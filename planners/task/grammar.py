@@ -8,7 +8,7 @@ from .view import Shown, View
 
 MOST_WORDS = 120
 _COMMON = r"""
-root ::= ("language " [A-Z] [a-z]{2,14} "\n")? command ("\n" command){0,11}
+root ::= ("language " [A-Z] [a-z]{2,14} gloss "\n")? command ("\n" command){0,11}
 formula ::= test ((" and " | " or ") test){0,7}
 test ::= "not "? (("text" | "title") " = " free (" or " free){0,5} | column-test)
 items ::= item (" " item){0,9}
@@ -36,9 +36,10 @@ _COMMANDS = [
 ]
 
 
-def grammar_of(view: View, with_sql: bool = False) -> str:
+def grammar_of(view: View, for_an_llm: bool = False) -> str:
+    """An LLM may also write SQL, translate the message, and so name a value in other words."""
     columns = [shown.column for shown in view.columns]
-    commands = [*_COMMANDS, *([r'"sql \"SELECT " [^"\n]{1,300} "\""'] if with_sql else [])]
+    commands = [*_COMMANDS, *([r'"sql \"SELECT " [^"\n]{1,300} "\""'] if for_an_llm else [])]
     if ordered := [column.name for column in columns if column.is_ordered]:
         commands.append(f'"sort " {_either(ordered)} (" asc" | " desc")')
     if view.tools:
@@ -46,9 +47,10 @@ def grammar_of(view: View, with_sql: bool = False) -> str:
         commands.append(f'"call " {tools} (" " items)? (" " argument (", " argument){{0,7}})?')
     refs = [own.ref for own in (*view.screen, *view.named)]
     refs += ["all"] * bool(view.screen) + ["it"] * bool(view.focus)
-    tests = [_test(shown, view) for shown in view.columns]
+    tests = [_test(shown, view, "free | item" if for_an_llm else "item") for shown in view.columns]
     rules = {
         "command": " | ".join(commands),
+        "gloss": '" " free' if for_an_llm else '""',
         "column": _either([column.name for column in columns] or ["title"]),
         "column-test": " | ".join(tests or ['"text = " free']),
         "item": f"{_either(refs)} | said" if refs else "said",
@@ -56,16 +58,16 @@ def grammar_of(view: View, with_sql: bool = False) -> str:
     return _COMMON + "".join(f"{n} ::= {r}\n" for n, r in (rules | _said(view.message)).items())
 
 
-def _test(shown: Shown, view: View) -> str:
+def _test(shown: Shown, view: View, unoffered: str) -> str:
     column, name = shown.column, _literal(shown.column.name)
     if column.is_ordered:
         end = "day" if column.kind == "date" else "year" if column.role == "year" else "amount"
         return f'{name} (comparison {end} | " = " {end} (".." {end} | (" or " {end}){{1,5}}))'
-    value = {"boolean": '("yes" | "no")', "text": "free"}.get(column.kind, "item")
+    value = {"boolean": '("yes" | "no")', "text": "free"}.get(column.kind, f"({unoffered})")
     near = [own.text for own in view.near if own.column == column.name]
     in_play = re.findall(r'"((?:[^"\\]|\\.)*)"', " ".join([*view.search, view.asked]))
     if column.has_values and (texts := [*shown.values, *near, *in_play]):
-        value = f"({_either([quoted(text) for text in texts])} | item)"
+        value = f"({_either([quoted(text) for text in texts])} | {unoffered})"
     return f'{name} " = " {value} (" or " {value}){{0,9}}'
 
 

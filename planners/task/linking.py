@@ -14,8 +14,10 @@ from .bounds import bound
 from .own_tools import OwnTools
 from .request import Call, Reading
 from .search import SearchState
-from .syntax import Formula, Operand, RefusedError, Test, is_item, unquoted
+from .syntax import Formula, Operand, RefusedError, Test, is_item, quoted, unquoted
 from .view import View
+
+FEW_CHOICES = 8
 
 
 @dataclass
@@ -131,6 +133,11 @@ class Linker:
         if values:
             return self._values(text, values)
         if column and column.has_values:
+            if column.distinct <= FEW_CHOICES:
+                # With so few values, a word for one of them is likelier than a wish for another.
+                choices = ", ".join(map(quoted, self.catalog.values.commonest(name, FEW_CHOICES)))
+                hint = f"{name} has no {quoted(text)}. Use one of {choices} if it means the same."
+                self.reading.hints.append(hint)
             return Condition(label=text, any_of=(Clause(column=name, op="is", value=text),))
         label = f"mentions “{text}”" if name == ANY_TEXT else f"{name} has “{text}”"
         return Condition(label=label, any_of=(Clause(column=name, op="mentions", value=text),))

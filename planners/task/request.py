@@ -82,6 +82,7 @@ class Reading(BaseModel):
     too_many: bool = Field(default=False, description="More were asked for than a turn shows")
     faults: list[str] = Field(default=[], description="What is certainly wrong")
     doubts: list[str] = Field(default=[], description="Questions for the critic")
+    hints: list[str] = Field(default=[], description="What an LLM is told once, to look again")
 
     @property
     def form(self) -> dict[str, Any] | None:

@@ -1,9 +1,9 @@
 """What a reader sees: the message, the search, the screen, and the catalog as far as it matters."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import groupby
 from string import ascii_lowercase
 from typing import NamedTuple
 
@@ -91,8 +91,13 @@ class View:
         return "\n".join([*lines, *(f"Tool {tool}" for tool in self.tools)]) + "\n"
 
     def turn(self) -> str:
-        by_column = groupby(sorted(self.near, key=lambda v: v.column), lambda v: v.column)
-        near = (f"{name} {','.join(quoted(v.text) for v in own)}" for name, own in by_column)
+        flags = {shown.column.name for shown in self.columns if shown.column.kind == "boolean"}
+        by_column = defaultdict(list)
+        for value in self.near:
+            by_column[value.column].append(
+                "yes/no" if value.column in flags else quoted(value.text)
+            )
+        near = (f"{name} {','.join(texts)}" for name, texts in by_column.items())
         parts = {
             "Search": "; ".join(self.search),
             "Screen": " ".join(own.line(LONGEST_TITLE) for own in self.screen),
@@ -114,8 +119,9 @@ def view_of(
     today: date | None = None,
 ) -> View:
     columns = shown_columns(catalog)
-    unlisted = [shown.column.name for shown in columns if not shown.whole]
-    near = catalog.values.near(message, unlisted, MOST_NEAR) if unlisted else []
+    # A listed value is pointed out too, since a small reader finds it far more surely then.
+    valued = [s.column.name for s in columns if s.column.has_values or s.column.kind == "boolean"]
+    near = catalog.values.near(message, valued, MOST_NEAR)
     spelt = [value for _, values in catalog.values.mentions(message) for value in values]
     shown = catalog.fetch(catalog.rows_of(search.last_list))
     places = {item: f"#{place}" for place, item in enumerate(search.last_list, 1)}
