@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from .hub import OWN_CODE_ONLY, quiet_loading
 
 if TYPE_CHECKING:
@@ -24,11 +26,20 @@ class Pack(NamedTuple):
     turns: list[tuple[str, str]]
 
 
+class _Place(NamedTuple):
+    token: int
+    position: int
+    turn: int
+    """0 in the opening."""
+    wanted: int = -1
+    """The token to predict here, if any."""
+
+
 @dataclass(frozen=True)
 class Recipe:
     rank: int = 16
     rate: float = 7e-4
-    packs_a_step: int = 2
+    packs_a_step: int = 8
     seed: int = 0
 
 
@@ -80,9 +91,9 @@ class Tuner:
             rising = (step + 1) / max(WARM_UP * steps, 1)
             optimizer.param_groups[0]["lr"] = recipe.rate * min(rising, 1 - step / steps)
             batch, loss = packs[step * recipe.packs_a_step : (step + 1) * recipe.packs_a_step], 0.0
-            # A GPU is idle on a short row, and a CPU pays for a long one's attention.
-            for row in [batch] if self._device == "cuda" else ([own] for own in batch):
-                scores, wanted, _ = self._scores(row)
+            # A GPU is idle on one row, and a CPU would pay for the padding of several.
+            for rows in [batch] if self._device == "cuda" else ([own] for own in batch):
+                scores, wanted = self._scores(rows)
                 part = torch.nn.functional.cross_entropy(scores, wanted, reduction="sum")
                 part = part / sum(len(own.turns) for own in batch)
                 part.backward()
@@ -104,23 +115,13 @@ class Tuner:
         right = 0
         for pack in packs:
             with torch.inference_mode():
-                scores, wanted, lengths = self._scores([pack])
-            for (_, answer), hits in zip(
-                pack.turns, (scores.argmax(1) == wanted).split(lengths), strict=True
-            ):
-                starts = [
-                    a
-                    for a, _ in self._tokenizer(
-                        answer, add_special_tokens=False, return_offsets_mapping=True
-                    )["offset_mapping"]
-                ]
+                scores, wanted = self._scores([pack])
+            hits = iter((scores.argmax(1) == wanted).tolist())
+            for _, answer in pack.turns:
+                starts = [*(start for start, _ in self._encoded(answer).offsets), len(answer) + 1]
+                missed = [start for start in starts if not next(hits)]
                 spans = [own.span(1) for own in free.finditer(answer)]
-                misses = (
-                    at
-                    for at, hit in zip([*starts, len(answer) + 1], hits.tolist(), strict=True)
-                    if not hit
-                )
-                right += all(any(a <= at <= b for a, b in spans) for at in misses)
+                right += all(any(a - 1 <= start <= b for a, b in spans) for start in missed)
         return right / sum(len(pack.turns) for pack in packs)
 
     def save(self, folder: Path, base_model: str) -> None:
@@ -129,36 +130,41 @@ class Tuner:
         for name in ("README.md", PROGRESS):
             (folder / name).unlink(missing_ok=True)
 
-    def _scores(self, packs: Sequence[Pack]) -> "tuple[Tensor, Tensor, list[int]]":
-        """The scores for the answers' tokens, those tokens, and each answer's length."""
+    def _scores(self, packs: Sequence[Pack]) -> "tuple[Tensor, Tensor]":
+        """The scores for the answers' tokens, and those tokens. Each pack is a row."""
         import torch
 
-        def encoded(text: str) -> list[int]:
-            return self._tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True)
-
-        # For each token: its id, its position, its part of the row, and its opening's part.
-        row: list[tuple[int, int, int, int]] = []
-        places, wanted, lengths = [], [], []
-        for pack in packs:
-            opening, shared = encoded(pack.opening), len(row)
-            row += [(token, at, shared, shared) for at, token in enumerate(opening)]
-            for prompt, answer in pack.turns:
-                written, part = encoded(answer), len(row)
-                tokens = enumerate([*encoded(prompt), *written], len(opening))
-                row += [(token, at, part, shared) for at, token in tokens]
-                places += range(len(row) - len(written) - 1, len(row))
-                wanted += [*written, self._tokenizer.eos_token_id]
-                lengths.append(len(written) + 1)
+        rows = list(map(self._row, packs))
         # A CPU prepares a kernel for each new length, so lengths are few.
-        row += [(0, 0, len(row), len(row))] * (-len(row) % LENGTH_STEP)
-        ids, positions, parts, openings = torch.tensor(row, device=self._device).T
-        sees = ((parts[:, None] == parts) | (openings[:, None] == parts)).tril()
-        with torch.autocast(self._device, torch.bfloat16, enabled=self._is_quick):
+        length = -(-max(map(len, rows)) // LENGTH_STEP) * LENGTH_STEP
+        padded = [row + [_Place(0, 0, -1)] * (length - len(row)) for row in rows]
+        ids, positions, turns, wanted = (
+            torch.from_numpy(np.array(padded)).to(self._device).unbind(2)
+        )
+        sees = ((turns[:, :, None] == turns[:, None]) | (turns[:, None] == 0)).tril()
+        # Scoring the whole vocabulary is a third of the work, and only the answers need it.
+        head = self._model.get_output_embeddings()
+        with (
+            head.register_forward_pre_hook(lambda _, given: given[0][wanted >= 0]),
+            torch.autocast(self._device, torch.bfloat16, enabled=self._is_quick),
+        ):
             scores = self._model(
-                input_ids=ids[None],
-                position_ids=positions[None],
-                attention_mask=torch.where(sees, 0, -1e9).to(self._model.dtype)[None, None],
-                logits_to_keep=torch.tensor(places, device=self._device),
+                input_ids=ids,
+                position_ids=positions,
+                attention_mask=torch.where(sees, 0, -1e9).to(self._model.dtype)[:, None],
                 use_cache=False,
-            ).logits[0]
-        return scores.float(), torch.tensor(wanted, device=self._device), lengths
+            ).logits
+        return scores.float(), wanted[wanted >= 0]
+
+    def _row(self, pack: Pack) -> list[_Place]:
+        opening = self._encoded(pack.opening).ids
+        row = [_Place(token, position, 0) for position, token in enumerate(opening)]
+        for turn, (prompt, answer) in enumerate(pack.turns, 1):
+            asked, written = self._encoded(prompt).ids, self._encoded(answer).ids
+            wanted = [-1] * (len(asked) - 1) + [*written, self._tokenizer.eos_token_id]
+            pairs = enumerate(zip([*asked, *written], wanted, strict=True), len(opening))
+            row += [_Place(token, position, turn, after) for position, (token, after) in pairs]
+        return row
+
+    def _encoded(self, text: str) -> Any:
+        return self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)[0]
