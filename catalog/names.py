@@ -100,9 +100,10 @@ class NameIndex:
         self._among: set[int] | None = None
         self._words = cache(self._indexed_words)
 
-    def _indexed_words(self) -> tuple[WordIndex, np.ndarray, np.ndarray]:
-        table = self._database.table("SELECT words, _row, known FROM stored.names WHERE rank < 2")
-        return WordIndex(table["words"]), table["_row"].to_numpy(), table["known"].to_numpy()
+    def _indexed_words(self) -> tuple[WordIndex, np.ndarray, np.ndarray, np.ndarray]:
+        table = self._database.table("FROM stored.names WHERE rank < 2")
+        rows, known, ranks = (table[name].to_numpy() for name in ("_row", "known", "rank"))
+        return WordIndex(table["words"]), rows, known, ranks
 
     def among(self, rows: set[int]) -> "NameIndex":
         """There, a name that means any other item links to nothing, not to a lookalike."""
@@ -140,23 +141,31 @@ class NameIndex:
 
         A `plain` word, such as a value of the catalog, is no sign of a name by itself.
         """
-        words, rows, known = self._words()
+        words, rows, known, ranks = self._words()
         # Among thousands of short titles, nearly any word is in one, so more of it must be there.
         crowded = len(rows) > CROWDED and not self._descriptive_titles
         scores: dict[int, float] = {}
-        for shared in words.sharing(text):
+        found = words.sharing(" ".join(_NUMERALS.get(own, own) for own in words_of(text)))
+        wholes = [own.words.keys() for own in found if own.coverage > 0.99 and own.run > 1]
+        for shared in found:
+            # Where a whole title is spelt, titles with no more than its words are not meant.
+            if any(shared.words.keys() <= own for own in wholes) and (
+                shared.coverage <= 0.99 or all(shared.words.keys() != own for own in wholes)
+            ):
+                continue
             row, fame = int(rows[shared.place]), int(known[shared.place])
             rare = [w for w, count in shared.words.items() if count <= RARE and w not in plain]
             if shared.coverage > 0.99:
-                is_named = bool(rare) or len(shared.words) > 1 or fame >= WELL_KNOWN
+                is_named = bool(rare) or shared.run > 1 or fame >= WELL_KNOWN
             elif crowded:
                 is_named = shared.run > 1 and shared.coverage > (0.3 if rare else 0.6)
                 is_named |= bool(rare) and shared.coverage > 0.4 and fame >= WELL_KNOWN
             else:
-                is_named = any(len(word) > 3 or not word.isalpha() for word in rare)
+                is_named = any(len(word) > 2 + word.isalpha() for word in rare)
                 is_named |= shared.run > 2 or (shared.run > 1 and shared.coverage > 0.5)
             if is_named and (self._among is None or row in self._among):
-                scores[row] = max(scores.get(row, 0), shared.score + math.log1p(fame))
+                score = shared.score * (0.8 if ranks[shared.place] else 1) + math.log1p(fame)
+                scores[row] = max(scores.get(row, 0), score)
         return sorted(scores, key=lambda row: (-scores[row], row))[:most]
 
     def _within(self, best: Named, found: list[Named], year: int | None) -> int | None:

@@ -104,13 +104,14 @@ class ValueIndex:
 
     def near(self, text: str, columns: Collection[str], most: int) -> list[Value]:
         """The values of those columns that a text may mean: by spelling, then by meaning."""
-        scores: dict[Value, float] = {}
+        scores, noun = dict[Value, float](), set(stems_of(self._schema.noun))
         for span in spans_of(text, 6):
             key = "".join(map(singular, span.words))
             for value in [*self._by_key.get(key, []), *self._abbreviated(key)]:
                 scores.setdefault(value, EXACT + len(key) + math.log1p(value.items))
         for shared in self._words.sharing(text):
-            value, telling = self.all[shared.place], max(map(len, shared.words)) > 3
+            value = self.all[shared.place]
+            telling = any(len(word) > 3 for word in shared.words.keys() - noun)
             if shared.coverage >= LEAST_COVERAGE and (telling or shared.coverage > 0.99):
                 scores.setdefault(value, shared.score + math.log1p(value.items))
 
@@ -123,7 +124,7 @@ class ValueIndex:
         exact = sum(scores[value] > EXACT for value in spelt)
         spelt = spelt[: min(most, exact + MOST_IN_PART)]
         # What a word spells, it is not also taken to mean by likeness.
-        taken = {stem for value in spelt[:exact] for stem in stems_of(value.text)}
+        taken = noun | {stem for value in spelt[:exact] for stem in stems_of(value.text)}
         rest = " ".join(word for word in words_of(text) if singular(word) not in taken)
         meant = [value for value in self._by_meaning(rest, columns) if value not in spelt]
         meant = list(filter(is_wanted, meant))

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
@@ -38,6 +38,12 @@ class UnusableError(Exception):
     """The label cannot be written from this view, or is refused."""
 
 
+class UnofferedError(UnusableError):
+    def __init__(self, value: str) -> None:
+        super().__init__(f"{value!r} is neither offered nor typed.")
+        self.value = value
+
+
 @dataclass
 class Replay:
     catalog: Catalog
@@ -56,10 +62,21 @@ class Replay:
                 yield f"{said.message}: {reading.faults[0]}"
                 return
             try:
-                yield Example(view, [as_offered(line, view, self.catalog) for line in commands])
+                yield Example(view, list(self._offered(commands, view)))
             except UnusableError as error:
                 yield f"{said.message}: {error}"
             search = self._after(search, reading)
+
+    def _offered(self, commands: list[str], view: View) -> Iterator[str]:
+        """A wanted value that is out of sight can still be searched for by its meaning."""
+        for line in commands:
+            try:
+                yield as_offered(line, view, self.catalog)
+            except UnofferedError as error:
+                if not re.fullmatch(rf"(want|switch) \w+ = {QUOTED}", line):
+                    raise
+                if not any(own.startswith("describe") for own in commands):
+                    yield f"describe {quoted(error.value.lower())}"
 
     def _linked(self, commands: list[str], view: View, search: SearchState) -> Reading:
         # A label names an item by its whole title, which the shopper need not have typed.
@@ -173,13 +190,20 @@ def as_offered(line: str, view: View, catalog: Catalog) -> str:
         row = catalog.names.link(name)
         meant = None if row is None else catalog.ids[row]
         marks = [own.ref for own in (*view.named, *view.screen) if own.id == meant]
-        if ref := refs.get(name.casefold()) or next(iter(marks), None):
+        ref = refs.get(name.casefold()) or next(iter(marks), "")
+        # A small model copies a name more surely than it tells several letters apart.
+        is_unique = [own.title.casefold() for own in view.named].count(name.casefold()) == 1
+        if ref[1:].isalpha() and is_unique and (whole := _typed(name, view)):
+            return quoted(whole)
+        if ref:
             return ref
         if view.focus == (meant,):
             return "it"
-        return quoted(
-            _typed(name, view, lambda text: row is not None and catalog.names.link(text) == row)
-        )
+        runs = (view.message[s.start : s.end] for s in reversed(list(spans_of(view.message, 8))))
+        linking = (text for text in runs if row is not None and catalog.names.link(text) == row)
+        if typed := _typed(name, view) or next(linking, None):
+            return quoted(typed)
+        raise UnusableError(f"{name!r} is neither offered nor typed.")
 
     def value(name: str, token: str) -> str:
         shown = next((own for own in view.columns if own.column.name == name), None)
@@ -194,7 +218,9 @@ def as_offered(line: str, view: View, catalog: Catalog) -> str:
         for own in [text, *same]:
             if own in (*shown.values, *near) or quoted(own) in in_play:
                 return quoted(own)
-        return quoted(_typed(text, view, lambda _: False))
+        if typed := _typed(text, view):
+            return quoted(typed)
+        raise UnofferedError(text)
 
     if found := re.match(rf"({_ITEM_VERBS})((?: (?:{QUOTED}|#\w+|it|all))+)(?! =)", line):
         items = re.sub(QUOTED, lambda own: item(own[0]), found[2])
@@ -209,11 +235,8 @@ def as_offered(line: str, view: View, catalog: Catalog) -> str:
     )
 
 
-def _typed(text: str, view: View, means_it: Callable[[str], bool]) -> str:
-    """The shopper's own words for it."""
+def _typed(text: str, view: View) -> str | None:
+    """The run of the message that spells it."""
     wanted = stems_of(text)
-    typed = [view.message[span.start : span.end] for span in spans_of(view.message, 8)]
-    same = (own for own in typed if stems_of(own) == wanted)
-    if found := next(same, None) or next(filter(means_it, reversed(typed)), None):
-        return found
-    raise UnusableError(f"{text!r} is neither offered nor typed.")
+    runs = (view.message[span.start : span.end] for span in spans_of(view.message, 8))
+    return next((own for own in runs if stems_of(own) == wanted), None)

@@ -43,4 +43,6 @@ def _without_guesses(view: View) -> View:
     It names items in the shopper's words, which linking then looks for among the same candidates.
     """
     spelt = [value for value in view.near if spells(view.message, value.text)]
-    return replace(view, near=tuple(spelt or view.near[:MOST_GUESSES]), named=())
+    unlisted = {shown.column.name for shown in view.columns if not shown.whole}
+    guesses = [value for value in view.near if value.column in unlisted][:MOST_GUESSES]
+    return replace(view, near=tuple(spelt or guesses), named=())

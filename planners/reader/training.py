@@ -40,7 +40,7 @@ class Training(BaseModel):
 
     corpus: Path = CORPUS
     base_model: str = BASE_MODEL
-    passes: int = 4
+    passes: int = 3
     share: float = 1.0
     seed: int = 0
     catalog: Path | None = None

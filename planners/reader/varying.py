@@ -83,16 +83,22 @@ class Varier:
         return example
 
     def _other_name(self, example: Example) -> Example:
-        view, label = example.view, " ".join(example.commands)
-        meant = [own for own in (*view.named, *view.screen) if own.ref in label]
+        view, label = example.view, "\n".join(example.commands)
+        listed = (*view.named, *view.screen)
+        meant = [o for o in listed if o.ref in label or quoted(o.title).lower() in label.lower()]
         values = {w for own in view.columns for text in own.values for w in stems_of(text)}
-        values |= {*stems_of(label), *(w for own in view.near for w in stems_of(own.text))}
-        typed = {word for word in words_of(view.message) if len(word) > 3 and word.isalpha()}
-        shared = [w for own in meant for w in words_of(own.title) if w in typed]
+        values |= {word for own in view.near for word in stems_of(own.text)}
+        values |= set(stems_of(" ".join([re.sub(QUOTED, "", label), *FREE_WORDS.findall(label)])))
+        said = {word for word in words_of(view.message) if len(word) > 3 and word.isalpha()}
+        shared = [word for own in meant for word in words_of(own.title) if word in said]
         word = next((own for own in shared if values.isdisjoint(stems_of(own))), None)
         other = self.draw.choice(self.draw.choice(self.titles).split())
         is_fit = len(other) > 3 and other.isalpha() and other.lower() not in view.turn().lower()
-        return _replaced(example, word, other) if word and is_fit else example
+        if not (word and is_fit):
+            return example
+        view = _replaced(example, word, other).view
+        typed = _pattern(other).search(view.message)
+        return Example(view, _pattern(word).sub(typed[0] if typed else other, label).split("\n"))
 
     def _other_number(self, example: Example) -> Example:
         view, commands = example
@@ -130,10 +136,7 @@ class Varier:
         """In a large catalog, some title has nearly any word."""
         view, named = example.view, list(example.view.named)
         spans = [s for s in spans_of(view.message, 2) if len("".join(s.words)) > 3]
-        if re.search(
-            r'(?m)^(similar|\w*liked|seen|with|ask|compare|choose) .*?(#[a-z]|(?<!about )")',
-            "\n".join(example.commands),
-        ):
+        if re.search("#[a-z]", " ".join(example.commands)):
             return example
         for span in self.draw.sample(spans, min(len(spans), self.draw.randint(1, 3))):
             words = self.draw.choice(self.titles).split()[: self.draw.choice([1, 1, 2, 3, 8])]

@@ -8,7 +8,7 @@ from .view import Shown, View
 
 MOST_WORDS = 120
 _COMMON = r"""
-root ::= ("language " [A-Z] [a-z]{2,14} gloss "\n")? command ("\n" command){0,11}
+root ::= blank ("language " [A-Z] [a-z]{2,14} gloss "\n")? command ("\n" command){0,11} blank
 formula ::= test ((" and " | " or ") test){0,7}
 test ::= "not "? (("text" | "title") " = " free (" or " free){0,5} | column-test)
 items ::= item (" " item){0,9}
@@ -51,6 +51,8 @@ def grammar_of(view: View, for_an_llm: bool = False) -> str:
     rules = {
         "command": " | ".join(commands),
         "gloss": '" " free' if for_an_llm else '""',
+        # A chat model that may not begin or end as it is used to writes on, and at random.
+        "blank": r'"\n"{0,2}' if for_an_llm else '""',
         "column": _either([column.name for column in columns] or ["title"]),
         "column-test": " | ".join(tests or ['"text = " free']),
         "item": f"{_either(refs)} | said" if refs else "said",
