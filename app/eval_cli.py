@@ -15,8 +15,10 @@ from .options import (
     ItemsFile,
     JudgeModel,
     ModelName,
+    PlannerModel,
     PolicyName,
     Reflection,
+    ResponderModel,
     TaskName,
     UserModel,
     reads_files,
@@ -235,12 +237,14 @@ def requests(
     log: Annotated[Path | None, Option(help="Add every turn to this file.")] = None,
     agent: AgentName = "rechain",
     model: ModelName = None,
+    planner_model: PlannerModel = None,
+    responder_model: ResponderModel = None,
     reflection: Reflection = "doubt",
     as_json: AsJson = False,
 ) -> None:
     """Play shoppers' requests, and check the answers."""
     from .evaluating import show_requests
 
-    show_requests(
-        cases, catalogs, log, as_json, only=only, agent=agent, model=model, reflection=reflection
-    )
+    options = {"planner_model": planner_model, "responder_model": responder_model}
+    options |= {"model": model, "reflection": reflection}
+    show_requests(cases, catalogs, log, as_json, only=only, agent=agent, **options)

@@ -13,17 +13,16 @@ from typing import Any, cast
 from langchain_core.messages import BaseMessage
 
 from .. import prompts
-from ..catalog import Column, Record, Schema, spoken_title
+from ..catalog import Column, Record, Schema
 from ..catalog.words import stems_of
 from ..planners.policy import Question, read_task
-from ..planners.task.request import MOST_ITEMS, Request
 from ..tools.findings import MOST_FACTS
+from .notices import notices_of, plain_answer, tool_notices, values_answer
 from .outcome import Outcome
+from .wording import field_of, fields_of, in_quotes, labels_in, listed, name_of, short_columns
 
 LABEL = re.compile(r"\[\w{1,2}\]")
 RECOMMENDED = 2
-LONGEST_NAME = 70
-LONGEST_VALUE = 40
 
 
 @dataclass
@@ -54,20 +53,11 @@ class Brief:
         return prompts.with_examples("responder", "\n".join([*said, *self.facts, f"Task: {task}"]))
 
 
-def name_of(record: Record) -> str:
-    name = spoken_title(record["title"])
-    return (
-        name
-        if len(name) <= LONGEST_NAME
-        else name[:LONGEST_NAME].rsplit(" ", 1)[0].rstrip(",;-") + "…"
-    )
-
-
 def make_brief(outcome: Outcome) -> Brief:
     noun, act, reading = outcome.catalog.schema.noun, outcome.act, outcome.reading
     if not outcome.understood or reading.request.intent == "unclear":
         return Brief(["I'm not sure that I understood. Could you put it another way?"])
-    brief = Brief(_notices(outcome), language=reading.language)
+    brief = Brief(notices_of(outcome), language=reading.language)
     if act == "clarify" and not outcome.search.no_questions:
         brief.question = f"Is there another {noun} or a kind of {noun} that I can look for?"
     elif act == "clarify":
@@ -75,8 +65,8 @@ def make_brief(outcome: Outcome) -> Brief:
     elif act == "chat" and reading.request.questions is False:
         brief.notices.append("All right, no more questions.")
     elif act == "chat" and outcome.typed and (liked := reading.request.liked):
-        names = map(name_of, _records(outcome, liked))
-        brief.notices.append(f"I'll keep in mind that you like {_listed(list(names))}.")
+        names = map(name_of, outcome.records(liked))
+        brief.notices.append(f"I'll keep in mind that you like {listed(list(names))}.")
     elif act == "chat":
         brief.task = _instruction(act, noun=noun)
         brief.plain = f"Tell me what kind of {noun} you are after, and I will look."
@@ -86,113 +76,34 @@ def make_brief(outcome: Outcome) -> Brief:
         _answer(outcome, brief)
     elif act != "answer" and outcome.findings["items"]:
         _recommend(outcome, brief, act)
-    _from_own_tool(outcome, brief)
+    if outcome.results:
+        brief.task, brief.notices = "", brief.notices + tool_notices(outcome)
     return brief
-
-
-def _records(outcome: Outcome, ids: list[str]) -> list[Record]:
-    return outcome.catalog.fetch(outcome.catalog.rows_of(ids))
 
 
 def _instruction(act: str, **values: str) -> str:
     return Template(read_task("recommendation").acts[act]).substitute(values)
 
 
-def _listed(texts: list[str], word: str = "and") -> str:
-    return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
-
-
-def _quoted(texts: list[str], word: str = "and") -> str:
-    return _listed([f"“{text}”" for text in texts], word)
-
-
-def _notices(outcome: Outcome) -> list[str]:
-    reading, notices = outcome.reading, []
-    if reading.unknown:
-        notices.append(f"I can't find {_quoted(reading.unknown, 'or')} in the catalog.")
-    for record in _records(outcome, reading.request.items):
-        if "unavailable" in record:
-            notices.append(f"{name_of(record)} is not available now.")
-    if reading.beyond:
-        notices.append("I'm sorry, I can't help with that here: I only know the catalog.")
-    notices += [_plain_answer(outcome, question) for question in reading.asked]
-    if reading.too_many:
-        notices.append(f"I can show {MOST_ITEMS} at a time.")
-    if guessed := [own.label for own in reading.request.conditions if own.guessed]:
-        notices.append(f"I took that to mean {_quoted(guessed)}.")
-    if unmet := outcome.findings["unmet"]:
-        notices.append(f"Not all of these meet {_quoted(unmet)}.")
-    if outcome.act == "relax":
-        nothing = "Nothing else" if outcome.search.passed_over else "Nothing"
-        kept = [condition.label for condition in outcome.met]
-        if dropped := outcome.dropped:
-            also = f" together with {_quoted(kept)}" if kept else ""
-            it = "it" if len(dropped) == 1 else "those"
-            notices.append(f"{nothing} matches {_quoted(dropped)}{also}, so I left {it} out.")
-        else:
-            notices.append(f"{nothing} matches {_quoted(kept) or 'that'}.")
-    return list(filter(None, notices))
-
-
-def _plain_answer(outcome: Outcome, question: Request) -> str:
-    schema, lines = outcome.catalog.schema, []
-    for item in _records(outcome, question.items)[:MOST_FACTS]:
-        if question.intent == "why":
-            reason = outcome.search.reasons.get(item["id"]) or "You asked about it"
-            lines.append(f"{name_of(item)}: {reason[0].lower()}{reason[1:]}.")
-        else:
-            lines.append(f"{name_of(item)}: {_all_fields(item, schema, question.about)}.")
-    return " ".join(lines)
-
-
-def _short_columns(record: Record, schema: Schema) -> list[Column]:
-    return [c for c in schema.columns if c.name in record and c.kind not in ("text", "url")]
-
-
-def _field(column: Column, value: Any) -> str:
-    return f"{column.name.replace('_', ' ')}: {column.shown(value)}"
-
-
-def _labels_in(value: Any) -> list[str]:
-    return [
-        part
-        for part in (value if isinstance(value, list) else [value])
-        if len(part) <= LONGEST_VALUE
-    ]
-
-
-def _all_fields(record: Record, schema: Schema, about: list[str]) -> str:
-    fields, columns = [], _short_columns(record, schema)
-    asked = [column for column in columns if column.name in about]
-    for column in asked if len(asked) == len(about) > 0 else columns[:20]:
-        value = (
-            _labels_in(record[column.name])[: None if column in asked else 6]
-            if column.has_values
-            else record[column.name]
-        )
-        fields += [_field(column, value)] if value != [] else []
-    return "; ".join(fields) or "in the catalog"
-
-
 def _telling_fields(record: Record, schema: Schema, asked: set[Any]) -> list[str]:
     """Three fields to give a reason from. What the shopper asked for comes first."""
 
     def priority(column: Column) -> tuple[bool, ...]:
-        held = _labels_in(record[column.name]) if column.has_values else [column.name]
+        held = labels_in(record[column.name]) if column.has_values else [column.name]
         brief = column.role in ("price", "year")
         return asked.isdisjoint(held), column.kind == "date", not brief, column.kind != "list"
 
     fields, said = [], set()
-    for column in sorted(_short_columns(record, schema), key=priority):
+    for column in sorted(short_columns(record, schema), key=priority):
         value = record[column.name]
         if column.has_values:
             # A maker that the title names would be said twice.
             titled = record["title"].lower() if column.role == "maker" else ""
-            parts = [p for p in _labels_in(value) if p not in said and p.lower() not in titled]
+            parts = [p for p in labels_in(value) if p not in said and p.lower() not in titled]
             value = sorted(parts, key=lambda part: part not in asked)[:3]
             said.update(value)
         if value != [] and value is not False:
-            fields.append(_field(column, value))
+            fields.append(field_of(column, value))
     return fields[:3]
 
 
@@ -211,8 +122,8 @@ def _recommend(outcome: Outcome, brief: Brief, act: str) -> None:
         like = [f"similar to {letters[item['because']]}"] if item["because"] else []
         brief.facts.append(f"{label} {'; '.join(_telling_fields(item, schema, first) + like)}")
         brief.items[label] = item
-    brief.task = f"Recommend the {schema.noun}s {_listed(labels)}, with a reason from their facts."
-    brief.plain = f"I suggest {_listed([name_of(item) for item in items]).removesuffix('.')}."
+    brief.task = f"Recommend the {schema.noun}s {listed(labels)}, with a reason from their facts."
+    brief.plain = f"I suggest {listed([name_of(item) for item in items]).removesuffix('.')}."
     if choosing:
         brief.task = _instruction("explain")
     brief.needed = tuple(map(name_of, items))
@@ -226,7 +137,7 @@ def _ask(brief: Brief, act: str, question: Question, schema: Schema) -> None:
     noun, timeline = schema.noun, schema.timeline
     about = question["about"].replace("_", " ")
     about = "decade" if timeline and timeline.name == question["about"] else about
-    options = _listed(question["options"], "or") if act != "ask_reaction" else ""
+    options = listed(question["options"], "or") if act != "ask_reaction" else ""
     brief.question = {
         "ask_attribute": f"Any preference for {about}, such as {options}?",
         "ask_narrower": f"To narrow it down, do you lean towards {options}?",
@@ -244,12 +155,14 @@ def _answer(outcome: Outcome, brief: Brief) -> None:
     brief.task = _instruction("answer")
     if request.intent == "count":
         labels = [condition.label for condition in outcome.met]
-        which = f" that match {_quoted(labels)}" if labels else ""
+        which = f" that match {in_quotes(labels)}" if labels else ""
         brief.facts = [f"Number of {schema.noun}s in the catalog{which}: {found['matched']}"]
         brief.plain = f"{brief.facts[0]}."
         brief.needed = (str(found["matched"]), f"{found['matched']:,}")
     elif request.intent == "why":
-        brief.task, brief.plain = "", _plain_answer(outcome, request)
+        brief.task, brief.plain = "", plain_answer(outcome, request)
+    elif request.intent == "values":
+        brief.task, brief.plain = "", values_answer(outcome)
     elif found["items"] and not found["facts"]:
         _about_items(outcome, brief)
     elif found["facts"]:
@@ -259,19 +172,6 @@ def _answer(outcome: Outcome, brief: Brief) -> None:
     else:
         brief.task = ""
         brief.notices = brief.notices or ["I found nothing on that in the catalog."]
-
-
-def _from_own_tool(outcome: Outcome, brief: Brief) -> None:
-    """Code says what the tool did, word for word: a small model turns "0 left" into a yes."""
-    results = outcome.results
-    brief.task = "" if results else brief.task
-    if missing := dict.fromkeys(n.replace("_", " ") for own in results for n in own["missing"]):
-        brief.notices.append(f"To check that, I need the {_listed(list(missing))}.")
-    for own in results:
-        name = "".join(f"{name_of(item)}: " for item in _records(outcome, [own["item"] or ""]))
-        brief.notices += [f"{name}{own['text'].removesuffix('.')}."] if own["text"] else []
-    if any(own["failed"] for own in results):
-        brief.notices.append("I could not check that just now.")
 
 
 def _row(row: Record, brief: Brief, items: list[Record]) -> str:
@@ -292,7 +192,7 @@ def _about_items(outcome: Outcome, brief: Brief) -> None:
     schema, items = outcome.catalog.schema, outcome.findings["items"][:MOST_FACTS]
     lines = []
     for number, item in enumerate(items, 1):
-        fields = _all_fields(item, schema, outcome.reading.request.about)
+        fields = fields_of(item, schema, outcome.reading.request.about)
         brief.items[f"[{number}]"] = item
         brief.facts.append(f"[{number}] {fields}")
         lines.append(f"{name_of(item)}: {fields}.")

@@ -7,7 +7,8 @@ from ..catalog import Catalog, Record
 from ..catalog.names import WELL_KNOWN
 from ..catalog.values import carries_meaning
 from ..catalog.words import stems_of
-from .briefing import LABEL, Brief, name_of
+from .briefing import LABEL, Brief
+from .wording import name_of
 
 _SENTENCE_END = re.compile(r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|St|vs))[.!?]+[\"”')]*\s+|[。！？]|\n+")
 _NUMBER = re.compile(r"\d+(?:,\d{3})*(?:[.,]\d+)?")

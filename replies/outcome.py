@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from typing_extensions import TypedDict
 
-from ..catalog import Catalog, Condition
+from ..catalog import Catalog, Condition, Record
 from ..planners.policy import Question
 from ..planners.task import Reading, SearchState
 from ..tools import Findings
@@ -35,3 +35,6 @@ class Outcome:
     results: list[ToolResult]
     act: str
     question: Question | None
+
+    def records(self, ids: list[str]) -> list[Record]:
+        return self.catalog.fetch(self.catalog.rows_of(ids))

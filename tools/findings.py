@@ -8,6 +8,7 @@ from scipy.special import softmax
 from typing_extensions import TypedDict
 
 from ..catalog import Catalog, Column, Record, Rows
+from ..catalog.database import plain
 from ..recommenders import Engine
 from .bus import Bus, Tracked
 from .cards import cards
@@ -72,6 +73,7 @@ def _summed_up(catalog: Catalog, column: Column, rows: Rows) -> list[Record]:
     if column.kind == "date":
         return [{"lowest": min(cells).isoformat(), "highest": max(cells).isoformat()}]
     if column.kind == "number":
-        return [{"lowest": min(cells), "highest": max(cells), "mean": round(fmean(cells), 2)}]
+        summary = {"lowest": min(cells), "highest": max(cells), "mean": round(fmean(cells), 2)}
+        return [{name: plain(number) for name, number in summary.items()}]
     counts = Counter(own for cell in cells for own in (cell if isinstance(cell, list) else [cell]))
     return [{"values": [value for value, _ in counts.most_common(20)], "distinct": len(counts)}]
