@@ -118,10 +118,7 @@ def _graph(engine: Engine) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "threads.sqlite"
         with SqliteSaver.from_conn_string(str(path)) as saver:
-            # The embedded model loads at its first call, and none is made.
-            agent = build_agent(
-                engine, "embedded", checkpointer=saver, policy="rule", llm_replies=False
-            )
+            agent = build_agent(engine, "none", checkpointer=saver, policy="rule")
             overheads = []
             for number in range(TURNS):
                 given: Any = {"request": {"liked": [engine.catalog.ids[number]]}}

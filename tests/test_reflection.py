@@ -59,7 +59,7 @@ def test_when_the_tries_run_out_the_shopper_is_asked_and_sees_no_items(shopper):
 @pytest.mark.parametrize(
     ("doubtful", "about"),
     [
-        ("want price < 9", '"drama"'),
+        (f'{DRAMA}; want price < 9; want genres = "Western"', '"Western"'),
         (DRAMA, '"9"'),
         (f"{DRAMA}; want price < 9; want year > 1985", "1985"),
     ],
@@ -84,6 +84,12 @@ def test_a_word_for_none_of_a_few_values_gets_one_more_look(shopper):
     assert turn["conditions"] == ["Drama"] and '"Drama"' in turn["trace"]["rechains"][0]["feedback"]
     turn = shopper.says("an opera", *['want genres = "opera"'] * 2, thread="2")
     assert turn["relaxed"] == ["opera"] and len(turn["trace"]["rechains"]) == 1
+
+
+def test_a_listed_value_that_is_spelt_and_unused_gets_one_more_look(shopper):
+    turn = shopper.says("a drama under 9", "want price < 9", f"{DRAMA}; want price < 9")
+    assert turn["conditions"] == ["Drama", "price < 9"]
+    assert '"drama" (genres)' in turn["trace"]["rechains"][0]["feedback"]
 
 
 def test_the_critic_can_be_turned_off(engine):

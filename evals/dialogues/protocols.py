@@ -51,8 +51,7 @@ def simulation_match(
         raise InputError(f"The agent {agent!r} reads only text. Use --simulator llm.")
     else:
         shopper = scripted_shopper(catalog)
-        # The embedded model loads at its first call, and none is made.
-        tested = make_agent(agent, held_out.engine, "embedded", policy=chooser, llm_replies=False)
+        tested = make_agent(agent, held_out.engine, "none", policy=chooser)
     draw = partial(held_out.draw, group=group)
     return Match(Player(tested, shopper, catalog), draw, "simulate", settings)
 

@@ -42,7 +42,9 @@ def _without_guesses(view: View) -> View:
 
     It names items in the shopper's words, which linking then looks for among the same candidates.
     """
+    # Among thousands of makers, some name is nearly any phrase.
+    makers = {shown.column.name for shown in view.columns if shown.column.role == "maker"}
     spelt = [value for value in view.near if spells(view.message, value.text)]
-    unlisted = {shown.column.name for shown in view.columns if not shown.whole}
+    unlisted = {shown.column.name for shown in view.columns if not shown.whole} - makers
     guesses = [value for value in view.near if value.column in unlisted][:MOST_GUESSES]
     return replace(view, near=tuple(spelt or guesses), named=())

@@ -11,14 +11,18 @@ _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 def doubts_about(commands: str, linker: Linker) -> list[str]:
-    """Questions for the critic. A doubt changes nothing by itself."""
+    """Questions for the critic. Neither a doubt nor a hint changes anything by itself."""
     catalog, view, reading = linker.catalog, linker.view, linker.reading
     doubts = []
     bounds = re.sub(rf"{QUOTED}|#\w+|\*[\d.]+|\b[^\W\d]\w*|(?m:^show .*)", " ", commands)
     in_play = _numbers(" ".join([view.message, view.asked, *view.search]))
-    for number in _numbers(re.sub(r"\.\.\S+", " ", bounds)):
+    # A range's far end is seldom said, and a decade often has no digits.
+    ranges = r"\.\.\S+" if _numbers(view.message) else r"\S+\.\.\S+"
+    for number in _numbers(re.sub(ranges, " ", bounds)):
         if number != "0" and not any(_alike(number, own) for own in in_play):
             doubts.append(f"Does the message give the number {number}?")
+    guessed = (own for own in reading.request.conditions if own.guessed and not reading.language)
+    doubts += [f'Does the message ask for "{own.label}"?' for own in guessed]
     if reading.request.intent not in SEARCHES:
         return doubts
     records = catalog.fetch(catalog.rows_of(linker.linked))
@@ -27,12 +31,14 @@ def doubts_about(commands: str, linker: Linker) -> list[str]:
     written, known = _numbers(used.replace("..", " ")), {*stems_of(used), *stems_of(view.noun)}
     known |= set(stems_of(" ".join([*view.search, *catalog.schema.by_name])))
     unused = [n for n in _numbers(view.message) if not any(_alike(n, own) for own in written)]
-    spans = [span for span, _ in catalog.values.mentions(view.message)]
-    spans += [own.span for own in catalog.names.mentions(view.message) if len(own.span.words) > 2]
-    for span in spans:
+    listed = {shown.column.name for shown in view.columns if shown.whole}
+    titles = (own.span for own in catalog.names.mentions(view.message) if len(own.span.words) > 2)
+    for span, values in [*catalog.values.mentions(view.message), *((span, []) for span in titles)]:
         typed = view.message[span.start : span.end]
         if len(typed) > 3 and known.isdisjoint(stems_of(typed)):
             unused.append(typed)
+            if values and values[0].column in listed:
+                reading.hints.append(f'The message also says "{typed}" ({values[0].column}).')
     return doubts + [f'Is it right to leave out "{text}"?' for text in dict.fromkeys(unused)]
 
 
