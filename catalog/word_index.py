@@ -64,7 +64,7 @@ class WordIndex:
         return [self._compared(int(place), positions) for place in best]
 
     def _compared(self, place: int, positions: dict[int | None, list[int]]) -> Shared:
-        own = self._words[self._starts[place] : self._starts[place + 1]].tolist()
+        own: list[int] = self._words[self._starts[place] : self._starts[place + 1]].tolist()
         runs: dict[int, int] = {}
         run = 0
         for number in own:

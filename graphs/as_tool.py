@@ -32,7 +32,7 @@ def as_tool(agent: Agent, name: str = "recommend") -> BaseTool:
 def _own_memory(agent: Agent, name: str) -> RunnableConfig:
     """LangGraph keeps a subgraph's memory under the calling node's name, which all tools share."""
     config = ensure_config()
-    given = config.get("configurable", {}) | {OWN_HISTORY: True}
+    given: Json = config.get("configurable", {}) | {OWN_HISTORY: True}
     if agent.checkpointer is True and (saver := given.get("__pregel_checkpointer")):
         move_tool_memory(saver, given["thread_id"], given["checkpoint_ns"], name)
         given["checkpoint_ns"] += f"|{name}"

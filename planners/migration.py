@@ -145,8 +145,8 @@ def _column(name: str) -> str:
 
 
 def _item(term: str) -> str:
-    pronouns = dict.fromkeys(("that", "this", "it", "that one", "this one"), "it")
-    pronouns |= dict.fromkeys(("those", "these", "them"), "all")
+    pronouns: dict[str, str] = dict.fromkeys(("that", "this", "it", "that one", "this one"), "it")
+    pronouns |= dict.fromkeys("those these them".split(), "all")
     return term if re.fullmatch(r"#\d+", term) else pronouns.get(term) or _quoted(term)
 
 

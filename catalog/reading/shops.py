@@ -38,12 +38,9 @@ class Price(NamedTuple):
 
     @property
     def is_reduced(self) -> bool:
-        now, before = written(self.now), written(self.before)
-        marks = now.by_mark.keys() & before.by_mark.keys() if now and before else ()
-        return bool(now and before and marks) and all(
-            now.by_mark[mark] < before.by_mark[mark]
-            for mark in marks  # pyright: ignore
-        )
+        now, before = (own.by_mark if (own := written(cell)) else {} for cell in self)
+        marks = now.keys() & before.keys()
+        return bool(marks) and all(now[mark] < before[mark] for mark in marks)
 
 
 @dataclass

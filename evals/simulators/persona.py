@@ -71,7 +71,7 @@ def _attributes(item: str, catalog: Catalog) -> set[str]:
 
 
 def _holders(fact: Fact, catalog: Catalog) -> int:
-    clause = fact.condition.any_of[0]
+    clause = fact.condition.clauses[0]
     if catalog.schema.by_name[clause.column].has_values:
         return catalog.values.holders.get((clause.column, str(clause.value)), 0)
     return _matches(clause.sql(catalog.schema), catalog)

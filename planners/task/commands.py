@@ -64,9 +64,9 @@ class Drop(Command):
         if self.column in ("sort", "describe", "similar") and not self.formula:
             request.forget.append(self.column)
         elif self.formula:
-            gone = {c for own in linker.conditions(self.formula, False) for c in own.clauses}
+            gone = [c for own in linker.conditions(self.formula, False) for c in own.clauses]
             for old in linker.search.conditions:
-                if not gone.isdisjoint(old.clauses):
+                if any(clause in gone for clause in old.clauses):
                     request.drop.append(old.id)
                     request.conditions += linker.without(old, gone)
         else:

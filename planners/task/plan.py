@@ -9,7 +9,7 @@ from ...recommenders import Engine
 from ...recommenders.scoring import LONGEST_HISTORY
 from ...tools import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_steps
 from .request import Request
-from .search import SearchState
+from .search import SearchState, wanted_columns
 
 # Enough for the policy to see how the likely candidates differ.
 KEPT = 100
@@ -86,7 +86,7 @@ def make_plan(
 def _other_kinds(items: list[str], stated: list[Condition], catalog: Catalog) -> list[Condition]:
     """What goes with a tent is no tent, unless the shopper has named a kind."""
     column = catalog.schema.kind_column
-    if not (items and column) or any(column.name in c.columns and not c.negated for c in stated):
+    if not items or column is None or column.name in wanted_columns(stated):
         return []
     cells = filter(None, catalog.cells(column.name, catalog.rows_of(items)))
     lists = (cell if isinstance(cell, list) else [cell] for cell in cells)
