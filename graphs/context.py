@@ -13,7 +13,7 @@ from langgraph.store.base import BaseStore
 
 from ..catalog import Catalog
 from ..llm.calls import Usage
-from ..planners.task import Plan, Profile, Reading, SearchState
+from ..planners.task import Plan, Profile, Reading, Request, SearchState
 from ..tools import Bus, Findings, Step
 from ..tools.langchain import call_tools
 from .components import Components, checked
@@ -97,11 +97,20 @@ class NodeContext:
         return SearchState.model_validate(self.state.get("search", {}))
 
     @cached_property
+    def profile(self) -> Profile:
+        return Profile.model_validate(self.state.get("profile", {}))
+
+    @cached_property
     def search(self) -> SearchState:
-        """That, with the shopper's profile."""
-        profile = Profile.model_validate(self.state.get("profile", {}))
-        return self.own_search.with_profile(profile, self.catalog.schema)
+        """The thread's own, with the shopper's profile."""
+        return self.own_search.with_profile(self.profile, self.catalog.schema)
 
     @cached_property
     def new_search(self) -> SearchState:
-        return self.search.after(self.reading.request, self.catalog.schema)
+        return self.search_after(self.reading.request)
+
+    def search_after(self, request: Request) -> SearchState:
+        own, schema = self.own_search, self.catalog.schema
+        return own.after(request, schema).with_profile(
+            self.profile.after(request, schema, own), schema
+        )

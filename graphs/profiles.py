@@ -4,7 +4,7 @@ from langgraph.store.base import BaseStore
 
 from ..catalog import Schema
 from ..planners.migration import upgraded_profile
-from ..planners.task import Profile, Request
+from ..planners.task import Profile, Request, SearchState
 
 # The user is the key, since a namespace cannot hold the dots of an e-mail address.
 NAMESPACE = ("rechain", "profiles")
@@ -19,7 +19,9 @@ def erase_profile(store: BaseStore, user: str) -> None:
     store.delete(NAMESPACE, user)
 
 
-def update_profile(store: BaseStore, user: str, request: Request, schema: Schema) -> None:
+def update_profile(
+    store: BaseStore, user: str, request: Request, schema: Schema, thread: SearchState
+) -> None:
     before = read_profile(store, user)
-    if (after := before.after(request, schema)) != before:
+    if (after := before.after(request, schema, thread)) != before:
         store.put(NAMESPACE, user, after.model_dump(mode="json"), index=False)

@@ -92,12 +92,11 @@ def upgraded_demonstration(given: Any) -> Any:
     new = {name: value for name, value in given.items() if name != "form"}
     try:
         earlier = filter(None, given.get("after", "").split("; "))
-        after = [f"want {_limit(own) or _test(own.removeprefix('not '))}" for own in earlier]
+        verbs = (("avoid", own[4:]) if own[:4] == "not " else ("want", own) for own in earlier)
+        after = [f"{verb} {_test(label)}" for verb, label in verbs]
         commands = list(_commands(given["form"], follows=bool(after)))
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError(f"the form is not valid: {error}") from error
-    avoided = [own.startswith("not ") for own in given.get("after", "").split("; ")]
-    after = [own.replace("want", "avoid", no) for own, no in zip(after, avoided, strict=False)]
     return new | {"after": after, "commands": commands}
 
 
@@ -113,7 +112,7 @@ def _commands(form: Json, follows: bool = False) -> Iterator[str]:
             wanted = "switch" if do == "swap" else "want"
             lines.append(f"{wanted if role in ('want', 'or') else role} {_test(term)}")
         elif role == "drop":
-            lines.append("new" if term == "all" else f"drop {_COLUMNS.get(term) or _test(term)}")
+            lines.append("new" if term == "all" else f"drop {_dropped(term)}")
         elif role == "need":
             lines.append(f"describe {_quoted(term)}")
         elif role in _ITEM_ROLES:
@@ -142,6 +141,11 @@ def _quoted(text: str) -> str:
 
 def _column(name: str) -> str:
     return _COLUMNS.get(name.lower(), name.replace(" ", "_"))
+
+
+def _dropped(term: str) -> str:
+    """Values are written as placeholders, so a plain word is a column."""
+    return _column(term) if re.fullmatch(r"[a-z_]+", term) else _test(term)
 
 
 def _item(term: str) -> str:

@@ -16,6 +16,10 @@ def notices_of(outcome: Outcome) -> list[str]:
     if reading.beyond:
         notices.append("I'm sorry, I can't help with that here: I only know the catalog.")
     notices += [plain_answer(outcome, question) for question in reading.asked]
+    if any(not question.items for question in reading.asked) and not reading.unknown:
+        notices.append("I can answer one such question at a time, so please ask the other again.")
+    if request.intent in ("count", "values") and (words := outcome.search.description):
+        notices.append(f"I can't test “{words}”, so this answer leaves it out.")
     if reading.too_many:
         notices.append(f"I can show {MOST_ITEMS} at a time.")
     if guessed := [own.label for own in request.conditions if own.guessed]:

@@ -117,6 +117,34 @@ def test_undo_goes_back_step_by_step_to_the_same_lists(shopper):
     assert [ids(shopper.says("back", "undo")) for _ in range(2)] == list(map(ids, turns[1::-1]))
 
 
+@pytest.mark.parametrize(
+    ("commands", "left"),
+    [
+        ('drop genres = "Horror"', ["(Comedy and year < 1990)"]),
+        ("drop year", ["Comedy or Horror"]),
+        ('switch genres = "Drama"', ["year < 1990 or year > 2010", "Drama"]),
+    ],
+)
+def test_the_rest_of_a_nested_condition_stays(shopper, commands, left):
+    shopper.says("x", 'want genres = "Comedy" and year < 1990 or genres = "Horror" and year > 2010')
+    assert shopper.says("y", commands)["conditions"] == left
+
+
+def test_undo_takes_back_a_lasting_wish_and_a_dislike_but_no_older_one(shopper):
+    shopper.says("x", 'never genres = "Western"', user="u", thread="before")
+    first = shopper.says("x", DRAMA, user="u")
+    shopper.says("x", 'never studio = "Bluebird"; disliked #1', user="u")
+    for commands in ("undo", "show"):
+        turn = shopper.says("x", commands, user="u")
+        assert (ids(turn), turn["conditions"]) == (ids(first), ["not Western", "Drama"])
+    assert read_profile(shopper.store, "u").disliked == []
+
+
+def test_what_an_answer_leaves_out_is_said(shopper):
+    assert "“dogs”" in shopper.says("x", 'describe "dogs"; count')["reply"]
+    assert "ask the other again" in shopper.says("x", "new; count; list studio")["reply"]
+
+
 def test_a_preference_only_ranks_and_the_turn_says_where_it_is_missed(shopper):
     turn = shopper.says("ideally a musical", 'prefer genres = "Musical"')
     assert ids(turn)[0] == "007" and len(turn["items"]) == 5
@@ -157,7 +185,9 @@ def test_why_gives_the_reason_that_it_was_shown_for(shopper):
 
 
 def test_what_goes_with_an_item_is_of_another_kind(shop):
-    turn = Shopper(shop).says("what goes with the polo", 'with "polo"')
+    shopper = Shopper(shop)
+    shopper.says("blue shirts", 'want type = "Shirts"; want color = "Blue"')
+    turn = shopper.says("what goes with the polo", 'with "polo"')
     assert ids(turn) == ["mug"] and turn["items"][0]["reason"].startswith("Goes with Polo")
 
 

@@ -130,8 +130,7 @@ def test_an_empty_bus_names_the_condition_and_offers_the_nearest(shopper):
 def test_what_is_avoided_is_never_relaxed(shopper):
     commands = 'want genres = "Musical"; avoid studio = "Bluebird"'
     turn = shopper.says("a musical, not by Bluebird", commands)
-    assert turn["relaxed"] == ["Musical"]
-    assert all(item["studio"] != "Bluebird" for item in turn["items"])
+    assert turn["items"] == [] and turn["reply"].startswith("Nothing matches")
 
 
 def test_a_choice_stays_among_the_named(shopper):

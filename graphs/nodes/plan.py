@@ -21,7 +21,7 @@ def read(context: NodeContext, rejected: Rejected | None = None) -> Reading:
 def planned(context: NodeContext, reading: Reading) -> Json:
     catalog, user, steps = context.catalog, context.settings.user, Plan()
     if not reading.faults and not reading.is_only_unknown:
-        search = context.search.after(reading.request, catalog.schema)
+        search = context.search_after(reading.request)
         steps = make_plan(
             reading.request, search, catalog, *(catalog.history(user) if user else ())
         )

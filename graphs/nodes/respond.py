@@ -63,7 +63,7 @@ def _closed(context: NodeContext, outcome: Outcome, corrections: list[Correction
     state, reading, schema = context.state, context.reading, context.catalog.schema
     understood, user = outcome.understood, context.settings.user
     if understood and context.store and user:
-        update_profile(context.store, user, reading.request, schema)
+        update_profile(context.store, user, reading.request, schema, context.own_search)
     in_force = (context.new_search if understood else context.search).in_force(schema)
     trace = Trace(
         form=reading.form,

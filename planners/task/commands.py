@@ -1,9 +1,12 @@
 """The commands that a reader writes. Each applies itself to the reading, or is refused."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, cast
 
+from ...catalog import Clause, Condition
 from ...tools import Order
+from .joining import without
 from .linking import Linker
 from .request import MOST_ITEMS, Intent, Reading, Request
 from .syntax import NUMBER, QUOTED, Formula, RefusedError, Tokens, unquoted
@@ -41,8 +44,8 @@ class Require(Command):
             label = f"ideally {linked.label}" if strength["preferred"] else linked.label
             new = linked.model_copy(update=strength | {"label": label})
             if self.verb == "switch":
-                wanted = (c for c in linker.search.conditions if not (c.negated or c.lasting))
-                request.drop += [old.id for old in wanted if old.columns & new.columns]
+                wanted = [c for c in linker.search.conditions if not (c.negated or c.lasting)]
+                _drop(request, [own for own in wanted if own.id != new.id], columns=new.columns)
             if all(new.id != other.id for other in request.conditions):
                 request.conditions.append(new)
 
@@ -64,15 +67,26 @@ class Drop(Command):
         if self.column in ("sort", "describe", "similar") and not self.formula:
             request.forget.append(self.column)
         elif self.formula:
-            gone = [c for own in linker.conditions(self.formula, False) for c in own.clauses]
-            for old in linker.search.conditions:
-                if any(clause in gone for clause in old.clauses):
-                    request.drop.append(old.id)
-                    request.conditions += linker.without(old, gone)
+            tests = [c for own in linker.conditions(self.formula, False) for c in own.clauses]
+            _drop(request, linker.search.conditions, tests=tests)
         else:
             column = linker.column_name(self.column)
-            request.drop += [old.id for old in linker.search.conditions if column in old.columns]
+            _drop(request, linker.search.conditions, columns={column})
             request.any_value.append(column)
+
+
+def _drop(
+    request: Request,
+    conditions: list[Condition],
+    columns: Collection[str] = (),
+    tests: Collection[Clause] = (),
+) -> None:
+    for old in conditions:
+        if old.id not in request.drop and any(
+            c.column in columns or c in tests for c in old.clauses
+        ):
+            request.drop.append(old.id)
+            request.conditions += without(old, columns, tests)
 
 
 @dataclass(frozen=True)
@@ -258,7 +272,7 @@ def apply_all(commands: list[Command], linker: Linker) -> Reading:
         command.apply(reading, linker)
     request, searches = reading.request, any(command.searches for command in commands)
     # A choice or a count is made under the message's conditions. Other questions stand beside them.
-    leading = [q for q in reading.asked if q.intent in ("choose", "count", "values")]
+    leading = [q for q in reading.asked if q.sql or q.intent in ("choose", "count", "values")]
     if question := next(iter(leading or ([] if searches else reading.asked)), None):
         reading.asked.remove(question)
         asked = question.model_dump(include={"intent", "items", "about", "sql"})

@@ -3,14 +3,15 @@
 Linking settles spellings only. The operator, polarity and role are the reader's.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...catalog import ANY_TEXT, AllOf, Catalog, Clause, Column, Condition, Record
+from ...catalog import ANY_TEXT, Catalog, Clause, Column, Condition, Record
 from ...catalog.values import Value
 from ...catalog.words import spells, stems_of
 from .bounds import bound
+from .joining import all_of, any_of, opposite
 from .own_tools import OwnTools
 from .request import Call, Reading
 from .search import SearchState
@@ -83,24 +84,16 @@ class Linker:
         """As many as can be dropped one by one. None is left of a test on an unknown item."""
         if negated:
             # Ruling out "A or B" rules out each.
-            pairs = (_all_of(self._tests(tests)) for tests in _one_by_one(formula))
-            return [_negated(pair) for pair in pairs if pair]
+            pairs = (all_of(self._tests(tests)) for tests in _one_by_one(formula))
+            return [opposite(pair) for pair in pairs if pair]
         if len(formula) == 1:
             return self._tests(formula[0])
-        sides = [side for tests in formula if (side := _all_of(self._tests(tests)))]
-        return [_any_of(sides)] if sides else []
-
-    def without(self, old: Condition, gone: Collection[Clause]) -> list[Condition]:
-        """What is left of "red or blue" once red is dropped."""
-        kept = [clause for clause in old.clauses if clause not in gone and clause.op == "is"]
-        if old.negated or old.is_nested or not kept:
-            return []
-        label = "ideally " * old.preferred + " or ".join(str(clause.value) for clause in kept)
-        return [old.model_copy(update={"any_of": tuple(kept), "label": label})]
+        sides = [side for tests in formula if (side := all_of(self._tests(tests)))]
+        return [any_of(sides)] if sides else []
 
     def _tests(self, tests: Iterable[Test]) -> list[Condition]:
         linked = ((test, self._test(test)) for test in tests)
-        return [_negated(own) if test.negated else own for test, own in linked if own]
+        return [opposite(own) if test.negated else own for test, own in linked if own]
 
     def _test(self, test: Test) -> Condition | None:
         name = self.column_name(test.column)
@@ -112,7 +105,7 @@ class Linker:
             raise RefusedError("wrong kind", f'{test.column} takes only = "VALUE" or "VALUE".')
         else:
             found = [self._equal(name, column, operand) for operand in test.operands]
-        return _any_of(list(filter(None, found))) if any(found) else None
+        return any_of(list(filter(None, found))) if any(found) else None
 
     def _equal(self, name: str, column: Column | None, operand: Operand) -> Condition | None:
         text = unquoted(operand.base)
@@ -208,27 +201,3 @@ def _one_by_one(formula: Formula) -> Formula:
 def _flag(column: Column, value: bool) -> Condition:
     label = "no " * (not value) + column.name.removeprefix("is_").replace("_", " ")
     return Condition(label=label, any_of=(Clause(column=column.name, op="is", value=value),))
-
-
-def _negated(own: Condition) -> Condition:
-    label = own.label.removeprefix("not ") if own.negated else f"not {own.label}"
-    label = label.replace("not mentions", "not mentioning")
-    return own.model_copy(update={"label": label, "negated": not own.negated})
-
-
-def _all_of(parts: list[Condition]) -> Condition | None:
-    if len(parts) < 2:
-        return parts[0] if parts else None
-    label, guessed = " and ".join(part.label for part in parts), any(p.guessed for p in parts)
-    return Condition(label=f"({label})", any_of=(AllOf(all_of=tuple(parts)),), guessed=guessed)
-
-
-def _any_of(sides: list[Condition]) -> Condition:
-    if len(sides) == 1:
-        return sides[0]
-    each = ((AllOf(all_of=(side,)),) if side.negated else side.any_of for side in sides)
-    return Condition(
-        label=" or ".join(dict.fromkeys(side.label for side in sides)),
-        any_of=tuple(dict.fromkeys(part for parts in each for part in parts)),
-        guessed=any(side.guessed for side in sides),
-    )

@@ -65,26 +65,34 @@ class OwnTools:
         """One for each item meant. The call before it fills a required argument that is left."""
         if name not in self.by_name:
             raise RefusedError("no such tool", f"The shop has no {name}. Write `beyond`.")
-        schema, arguments = self._schemas[name], {}
+        schema, arguments, unsaid = self._schemas[name], {}, []
         for argument, text in given:
             if argument not in schema["properties"].keys() - ITEM_ARGUMENTS.keys():
                 raise RefusedError("no such tool", f"{name} takes no {argument}.")
             if _was_given(text, field := schema["properties"][argument], said):
                 is_list = any(kind.get("type") == "array" for kind in _kinds(field))
                 arguments[argument] = [*arguments.get(argument, []), text] if is_list else text
+            else:
+                unsaid.append(argument)
         earlier = last.arguments if last and last.tool == name else {}
+        earlier = {argument: own for argument, own in earlier.items() if argument not in unsaid}
         arguments = {
             n: v for n, v in earlier.items() if n in schema.get("required", ())
         } | arguments
         meant = items if ITEM_ARGUMENTS.keys() & schema["properties"].keys() else []
-        return [Call(tool=name, item=item, arguments=arguments) for item in meant or [None]]
+        return [
+            Call(tool=name, item=item, arguments=arguments, unsaid=unsaid)
+            for item in meant or [None]
+        ]
 
     def run(self, call: Call, item: Record | None) -> tuple[str | None, Tracked]:
         """The result, and the tracker's record. A failure's cause goes to the log alone."""
         tool, started, text, failed = self.by_name[call.tool], time.perf_counter(), None, False
         own = {n: item[key] for n, key in ITEM_ARGUMENTS.items() if item and n in tool.args}
         lacking = set(self._schemas[call.tool].get("required", ())) - {*own, *call.arguments}
-        missing = sorted({"item" if name in ITEM_ARGUMENTS else name for name in lacking})
+        missing = sorted(
+            {"item" if name in ITEM_ARGUMENTS else name for name in {*lacking, *call.unsaid}}
+        )
         try:
             if not missing:
                 result = _invoke(tool, call.arguments | own)

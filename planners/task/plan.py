@@ -121,6 +121,10 @@ def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
     dropped: list[Condition] = []
     for condition in sorted(others, key=lambda condition: _rank(condition, schema)):
         (kept if matches([*kept, condition]) else dropped).append(condition)
+    kinds = [condition for condition in others if _rank(condition, schema) == 0]
+    if kinds and all(own in dropped for own in kinds) and matches(kinds[:1]):
+        # The kind is there, but all of it is ruled out. Other kinds would be no help.
+        return plan, []
     kept = [condition for condition in plan.conditions if condition in kept]
     after = _nearest_first(after, dropped, kept, engine.catalog)
     lost = [c for own in dropped for c in own.clauses if _has_meaning(c, schema)]

@@ -65,6 +65,7 @@ class Call(BaseModel):
     tool: str
     item: str | None = None
     arguments: dict[str, Any] = {}
+    unsaid: list[str] = Field(default=[], description="Those whose value the shopper never typed")
 
 
 class Reading(BaseModel):

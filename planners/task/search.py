@@ -26,36 +26,36 @@ def wanted_columns(conditions: Iterable[Condition]) -> set[str]:
     return {name for condition in conditions if not condition.negated for name in condition.columns}
 
 
-class Profile(BaseModel):
-    """The part that holds whatever the subject."""
-
-    version: Literal[2] = 2
+class _Lasting(BaseModel):
     conditions: list[Condition] = []
     liked: list[str] = []
     disliked: list[str] = []
     seen: list[str] = []
 
-    def after(self, request: Request, schema: Schema) -> "Profile":
+
+class Profile(_Lasting):
+    """The part that holds whatever the subject."""
+
+    version: Literal[2] = 2
+
+    def after(self, request: Request, schema: Schema, thread: "SearchState") -> "Profile":
+        """`thread` is the search before the request. What an `undo` takes back there goes here."""
+        base, was = self.model_copy(), thread.undone()
+        for name in _Lasting.model_fields if request.undo else ():
+            gone = [own for own in getattr(thread, name) if own not in getattr(was, name)]
+            setattr(base, name, [own for own in getattr(self, name) if own not in gone])
         lasting = [condition for condition in request.conditions if condition.lasting]
         kept = [
             old
-            for old in self.conditions
+            for old in base.conditions
             if not request.drops(old) and not any(_replaces(new, old, schema) for new in lasting)
         ]
-        return Profile.model_validate({"conditions": kept + lasting} | self._tastes_after(request))
-
-    def _tastes_after(self, request: Request) -> dict[str, list[str]]:
-        return {
-            "liked": _joined(self.liked, request.liked, without=request.disliked),
-            "disliked": _joined(_joined(self.disliked, without=request.liked), request.disliked),
-            "seen": _joined(self.seen, request.seen),
-        }
+        return Profile.model_validate({"conditions": kept + lasting} | _tastes_after(base, request))
 
 
-class Subject(BaseModel):
+class Subject(_Lasting):
     """What is being looked for. `undo` goes back to an earlier one."""
 
-    conditions: list[Condition] = []
     examples: list[str] = []
     goes_with: list[str] = []
     description: str = ""
@@ -63,7 +63,16 @@ class Subject(BaseModel):
     passed_over: list[str] = []
 
 
-class SearchState(Profile, Subject):
+def _tastes_after(before: _Lasting, request: Request) -> dict[str, list[str]]:
+    return {
+        "liked": _joined(before.liked, request.liked, without=request.disliked),
+        "disliked": _joined(_joined(before.disliked, without=request.liked), request.disliked),
+        "seen": _joined(before.seen, request.seen),
+    }
+
+
+class SearchState(Subject):
+    version: Literal[2] = 2
     earlier: list[Subject] = []
 
     shown: list[str] = []
@@ -104,14 +113,15 @@ class SearchState(Profile, Subject):
 
     def after(self, request: Request, schema: Schema) -> "SearchState":
         """Conditions carry over. A new subject keeps only what is avoided or lasting."""
-        changes: dict[str, object] = dict(self._tastes_after(request))
         # A question about items or a choice is an aside, and the search goes on after it.
         surveys = request.intent in ("count", "values")
-        searching, base = request.intent in SEARCHES or surveys, self
+        searching = request.intent in SEARCHES or surveys
+        base = self.undone() if request.undo else self
+        changes: dict[str, object] = dict(_tastes_after(base, request))
         stated = [new for new in request.conditions if searching or new.lasting]
-        if request.undo and self.earlier:
-            base = self.model_copy(update=dict(self.earlier[-1]) | {"earlier": self.earlier[:-1]})
-        starts = request.intent == "find" or bool(surveys and stated and not request.within)
+        # What goes with a helmet need not be a helmet, nor in its size.
+        starts = request.intent == "find" or bool(searching and request.goes_with)
+        starts |= bool(surveys and stated and not request.within)
         before, base = base, base.without_subject() if starts else base
 
         def stays(old: Condition) -> bool:
@@ -163,8 +173,12 @@ class SearchState(Profile, Subject):
 
     def without_subject(self) -> "SearchState":
         kept = [old for old in self.conditions if old.negated or old.lasting]
-        fresh = Subject(conditions=kept, passed_over=self.passed_over)
-        return self.model_copy(update=dict(fresh) | {"acts": []})
+        fresh = {name: [] for name in ("examples", "goes_with", "orders", "acts")}
+        return self.model_copy(update=fresh | {"conditions": kept, "description": ""})
+
+    def undone(self) -> "SearchState":
+        last = dict(self.earlier[-1]) if self.earlier else {}
+        return self.model_copy(update=last | {"earlier": self.earlier[:-1]})
 
     def with_profile(self, profile: Profile, schema: Schema) -> "SearchState":
         """What was said in this conversation wins over the profile."""
@@ -229,8 +243,11 @@ def _replaces(new: Condition, old: Condition, schema: Schema, swap: bool = False
 
 def _replaces_bound(new: Condition, old: Condition) -> bool:
     """A new bound replaces an old one, unless the two close a range from opposite sides."""
+    now, was = new.clauses[0], old.clauses[0]
+    if old.negated and not new.negated and now.op == was.op == "between":
+        return type(now.value) is type(was.value) and was.value <= now.value <= was.upper  # pyright: ignore
     if new.negated or old.negated:
-        return new.negated == old.negated and new.clauses[0].op == old.clauses[0].op != "between"
+        return new.negated == old.negated and now.op == was.op != "between"
     clauses = sorted((*new.clauses, *old.clauses), key=lambda clause: clause.op)
     if [clause.op[0] for clause in clauses] != ["<", ">"]:
         return True

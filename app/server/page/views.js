@@ -134,7 +134,7 @@ export function reasoning({ trace, act, items, relaxed, seconds }) {
       trace.rechains.flatMap((tried) => entry("Planned again", `${plan(tried.form)}. ${tried.feedback}`)),
       entry("Plan", plan(trace.form)),
       trace.tracker.length > 0 && entry("Candidates", funnel(trace.tracker, items.length)),
-      relaxed.length > 0 && entry("Left out", relaxed.join(", ")),
+      relaxed.length > 0 && entry("Not met", relaxed.join(", ")),
       entry("Act", `${words(act)}, after ${seconds.toFixed(1)} s`),
     ),
   );
