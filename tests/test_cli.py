@@ -55,8 +55,7 @@ def test_a_thread_and_a_profile_survive_a_restart(rechain, film_folder, server):
         "completion_tokens": 20,
     }
     assert first["reply"].startswith("Try ") and "hm" not in first["reply"].split()
-    schema = server.requests[0]["response_format"]["json_schema"]["schema"]
-    assert schema["properties"]["terms"]["required"] == ["drama", "horror"]
+    assert '"studio" " = "' in server.requests[0]["grammar"]
     assert json.loads(rechain(*chat, lines=["others"])[1])["conditions"] == ["Drama", "not Horror"]
     profile = ["profile", "--catalog", film_folder, "--user", "a.b"]
     assert "not Horror" in rechain(*profile)[1]
@@ -71,11 +70,11 @@ def test_the_terminal_shows_cards_then_the_reply_then_the_trace(rechain, film_fo
     assert code == 0 and out.index(" 5. ") < out.index("Try ") < out.index("filter   107 ->")
 
 
-def test_a_server_without_schemas_is_asked_without_them(rechain, film_folder, server):
+def test_a_server_without_grammars_is_asked_without_one(rechain, film_folder, server):
     server.answers = [400, *DRAMA, *DRAMA]
     code, _, _ = rechain("chat", "--catalog", film_folder, "--json", lines=["a drama", "a drama"])
     assert code == 0
-    assert ["response_format" in request for request in server.requests] == [True] + [False] * 4
+    assert ["grammar" in request for request in server.requests] == [True] + [False] * 4
 
 
 @pytest.mark.parametrize(

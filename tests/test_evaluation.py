@@ -219,7 +219,7 @@ def test_each_ablation_takes_its_part_away(engine):
         model = ScriptedModel(script={"planner": list(plans)})
         thread = {"configurable": {"thread_id": "1"}}
         turn = make_agent(name, engine, model).invoke({"messages": ["a drama"]}, thread)
-        return turn["act"], model.prompts("planner")[0].count('"do":')
+        return turn["act"], model.prompts("planner")[0].count("Shopper: ") - 1
 
     drama = 'want genres = "Drama"'
     names = ("rechain", "fixed-demonstrations", "no-demonstrations")

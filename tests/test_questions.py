@@ -124,7 +124,7 @@ def test_asked_not_to_ask_it_stops_until_invited(engine):
     assert quiet["reply"] == "All right, no more questions."
     later = shopper.says("a comedy", 'switch genres = "Comedy"', responder=["Try [1]. Any more?!"])
     assert later["conditions"] == ["Comedy"] and "?" not in later["reply"]
-    assert shopper.says("do ask me", "questions on")["question"]
+    assert shopper.says("do ask me", "questions on; show")["question"]
 
 
 @pytest.mark.parametrize(("do", "act"), [("done", "close"), ("chat", "chat")])

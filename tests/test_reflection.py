@@ -92,6 +92,11 @@ def test_a_listed_value_that_is_spelt_and_unused_gets_one_more_look(shopper):
     assert '"drama" (genres)' in turn["trace"]["rechains"][0]["feedback"]
 
 
+def test_a_value_taken_for_an_item_gets_one_more_look(shopper):
+    turn = shopper.says("what did tallgrass make", 'ask "tallgrass"', 'want studio = "Tallgrass"')
+    assert (turn["conditions"], turn["unknown"]) == (["Tallgrass"], [])
+
+
 def test_the_critic_can_be_turned_off(engine):
     shopper = Shopper(engine, reflection="never")
     assert shopper.says("a drama", "show")["items"] and not shopper.model.prompts("critic")

@@ -86,7 +86,8 @@ class Demonstration(BaseModel):
         shown = self.filled(words)
         commands = "\n".join(shown.commands)
         titles = [words[f"ITEM{own}"].said for own in ("", "2", "3")]
-        points = re.search(r"#\d|\ball\b", f"{commands} {shown.last}")
+        # If only the examples that point at it had a screen, a screen would call for pointing.
+        points = shown.after or re.search(r"#\d|\ball\b", f"{commands} {shown.last}")
         screen = [Listed(f"#{n}", "", title) for n, title in enumerate(titles, 1) if points]
         view = View(
             shown.message,

@@ -44,7 +44,7 @@ def built(
     words = {stem for title in titled for stem in stems_of(title)}
     strangers = [t.title for o in others for t in o.items if words.isdisjoint(stems_of(t.title))]
     size = max([FEWEST_ITEMS, len(titled), *(len(own.values) for own in columns)])
-    items = [*titled.values(), *(Titled(t, "") for t in draw.choices(strangers, k=size))]
+    items = [*titled.values(), *(Titled(t, "") for t in draw.choices(strangers or ["?"], k=size))]
     values: dict[str, list[Any]] = {
         "id": [str(row) for row in range(len(items))],
         "title": [own.title for own in items],

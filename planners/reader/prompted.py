@@ -42,9 +42,9 @@ def _without_guesses(view: View) -> View:
 
     It names items in the shopper's words, which linking then looks for among the same candidates.
     """
-    # Among thousands of makers, some name is nearly any phrase.
-    makers = {shown.column.name for shown in view.columns if shown.column.role == "maker"}
     spelt = [value for value in view.near if spells(view.message, value.text)]
-    unlisted = {shown.column.name for shown in view.columns if not shown.whole} - makers
+    # Among thousands of makers or addresses, some name is close to nearly any phrase.
+    lists = (s.column for s in view.columns if not s.whole and s.column.kind == "list")
+    unlisted = {column.name for column in lists if not column.role}
     guesses = [value for value in view.near if value.column in unlisted][:MOST_GUESSES]
     return replace(view, near=tuple(spelt or guesses), named=())

@@ -1,6 +1,8 @@
 """Checks that need no language: what a message spells and its commands leave unused, or add."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 
 from ...catalog.words import stems_of
 from .linking import Linker
@@ -23,6 +25,7 @@ def doubts_about(commands: str, linker: Linker) -> list[str]:
             doubts.append(f"Does the message give the number {number}?")
     guessed = (own for own in reading.request.conditions if own.guessed and not reading.language)
     doubts += [f'Does the message ask for "{own.label}"?' for own in guessed]
+    reading.hints += _mixed_up(linker)
     if reading.request.intent not in SEARCHES:
         return doubts
     records = catalog.fetch(catalog.rows_of(linker.linked))
@@ -40,6 +43,17 @@ def doubts_about(commands: str, linker: Linker) -> list[str]:
             if values and values[0].column in listed:
                 reading.hints.append(f'The message also says "{typed}" ({values[0].column}).')
     return doubts + [f'Is it right to leave out "{text}"?' for text in dict.fromkeys(unused)]
+
+
+def _mixed_up(linker: Linker) -> Iterator[str]:
+    reading, values = linker.reading, linker.catalog.values
+    for name in reading.unknown:
+        for _, (value, *_) in values.mentions(name)[:1]:
+            yield f'"{name}" is no item, but {value.column} has "{value.text}". Is it a search?'
+    wanted = (own.clauses[0] for own in reading.request.conditions if not own.negated)
+    counts = Counter(clause.value for clause in wanted if type(clause.value) is str)
+    for text in (text for text, count in counts.items() if count > 1):
+        yield f'"{text}" is wanted of two columns. Keep only the one that the message means.'
 
 
 def _alike(one: str, other: str) -> bool:

@@ -29,7 +29,7 @@ _COMMANDS = [
     '("describe " | "beyond ") free',
     '("similar" | "liked" | "disliked" | "seen" | "with" | "choose" | "why") " " items',
     '("ask " | "compare ") items (" about " topic (", " topic){0,4})?',
-    '"show" (" " [1-9] [0-9]?)?',
+    '"show" (" " count)?',
     '"list " column',
     '"questions " ("on" | "off")',
     '"new" | "undo" | "more" | "count" | "chat" | "done" | "unclear"',
@@ -48,8 +48,11 @@ def grammar_of(view: View, for_an_llm: bool = False) -> str:
     refs = [own.ref for own in (*view.screen, *view.named)]
     refs += ["all"] * bool(view.screen) + ["it"] * bool(view.focus)
     tests = [_test(shown, view, "free | item" if for_an_llm else "item") for shown in view.columns]
+    spares_one = for_an_llm and "1" not in re.findall(r"\d+", view.message)
     rules = {
         "command": " | ".join(commands),
+        # Left free, a small LLM ends many a search with "show 1".
+        "count": "[2-9] | [1-9] [0-9]" if spares_one else "[1-9] [0-9]?",
         "gloss": '" " free' if for_an_llm else '""',
         # A chat model that may not begin or end as it is used to writes on, and at random.
         "blank": r'"\n"{0,2}' if for_an_llm else '""',

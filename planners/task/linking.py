@@ -129,7 +129,7 @@ class Linker:
             if column.distinct <= FEW_CHOICES:
                 # With so few values, a word for one of them is likelier than a wish for another.
                 choices = ", ".join(map(quoted, self.catalog.values.commonest(name, FEW_CHOICES)))
-                hint = f"{name} has no {quoted(text)}. Use one of {choices} if it means the same."
+                hint = f"{name} has no {quoted(text)}. Use one of {choices} only if it means that."
                 self.reading.hints.append(hint)
             return Condition(label=text, any_of=(Clause(column=name, op="is", value=text),))
         label = f"mentions “{text}”" if name == ANY_TEXT else f"{name} has “{text}”"
