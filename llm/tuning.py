@@ -38,8 +38,8 @@ class _Place(NamedTuple):
 @dataclass(frozen=True)
 class Recipe:
     rank: int = 16
-    rate: float = 5e-4
-    packs_a_step: int = 4
+    rate: float = 7e-4
+    packs_a_step: int = 8
     seed: int = 0
 
 
