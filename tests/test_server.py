@@ -329,3 +329,12 @@ def test_no_answered_turn_is_lost_when_one_of_two_processes_is_killed(film_folde
     found = measure_load(film_folder, 6, 4, state=POSTGRES, processes=2, llm_seconds=0.1)
     assert (found["turns"], found["errors"], found["crossed"], found["lost"]) == (24, 0, 0, 0)
     assert found["retries"] > 0
+
+
+def test_a_yes_or_no_column_gives_a_starter_that_runs(build, tmp_path):
+    build("id,title,parking\n" + "".join(f"{n},Inn {n},{['yes', 'no'][n > 2]}\n" for n in range(9)))
+    with served(tmp_path / "built", planning()) as client:
+        (starter,) = client.get("/catalog").json()["starters"]
+        thread = client.post("/threads", json={}).json()["id"]
+        turn = client.post(f"/threads/{thread}/messages", json=starter).json()
+    assert [item["parking"] for item in turn["items"]] == [True] * 3

@@ -1,6 +1,6 @@
 """What the page is told of the catalog."""
 
-from ...catalog import Catalog, Clause, Condition
+from ...catalog import Catalog, Condition
 from ...catalog.values import carries_meaning
 from ...graphs.nodes.remember import LONGEST_MESSAGE
 from ...graphs.state import Json
@@ -28,8 +28,7 @@ def starters_of(catalog: Catalog) -> list[Json]:
         column = schema.by_name[value.column]
         is_a_kind = carries_meaning(value, schema) and not column.per_variant
         if is_a_kind and len(value.text) <= 24 and not value.text.isdigit():
-            clause = Clause(column=value.column, op="is", value=value.text)
-            condition = Condition(label=value.text, any_of=(clause,))
+            condition = Condition(label=value.text, any_of=tuple(catalog.values.clauses([value])))
             count = len(catalog.matching(condition.sql(schema)))
             if 1 < count < 0.6 * total:
                 request = {"intent": "find", "conditions": [condition.model_dump(mode="json")]}
