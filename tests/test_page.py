@@ -53,7 +53,7 @@ def test_a_shopper_on_a_phone_types_taps_and_reloads(page, film_folder):
         answered(page, 1)
         first, calls = last_titles(page), len(model.calls)
         page.get_by_text("How I chose").click()
-        expect(page.locator("dl")).to_contain_text("drama (want)")
+        expect(page.locator("dl")).to_contain_text(DRAMA)
         expect(page.locator(".funnel li").first).to_contain_text("107")
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 

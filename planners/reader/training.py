@@ -165,7 +165,9 @@ def varied_packs(
     names = {
         v for o in learnt for c in o.columns if c.kind in ("maker", "people") for v in c.values
     }
-    varier = Varier(draw, [item.title for own in learnt for item in own.items], sorted(names))
+    varier = Varier(
+        draw, [item.title for own in learnt for item in own.items], sorted(names or {"Acme"})
+    )
     packs = []
     for _ in range(passes):
         one_pass = []
