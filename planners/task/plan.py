@@ -88,11 +88,10 @@ def _other_kinds(items: list[str], stated: list[Condition], catalog: Catalog) ->
     column = catalog.schema.kind_column
     if not items or column is None or column.name in wanted_columns(stated):
         return []
-    cells = filter(None, catalog.cells(column.name, catalog.rows_of(items)))
+    name = column.name
+    cells = filter(None, catalog.cells(name, catalog.rows_of(items)))
     lists = (cell if isinstance(cell, list) else [cell] for cell in cells)
-    kinds = [
-        min(own, key=lambda v: catalog.values.holders.get((column.name, v), 0)) for own in lists
-    ]
+    kinds = [min(own, key=lambda v: catalog.values.holders.get((name, v), 0)) for own in lists]
     clauses = tuple(Clause(column=column.name, op="is", value=kind) for kind in kinds)
     return [Condition(label="another kind", any_of=clauses, negated=True)] if clauses else []
 
