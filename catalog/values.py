@@ -90,17 +90,18 @@ class ValueIndex:
         return self.named(column, phrase) if column else []
 
     def commonest(self, column: str, count: int) -> list[str]:
-        """A tag that is also a size or colour is left out, since variants settle those."""
-        is_mixed = self._schema.by_name[column].kind == "list" and not self._is_an_option(column)
         values = self._by_column.get(column, []) if self._schema.by_name[column].has_values else []
-        texts = (v.text for v in values if not (is_mixed and self._is_also_an_option(v)))
-        return list(islice(texts, count))
+        return list(islice((own.text for own in values if not self._repeats_an_option(own)), count))
 
     def _is_an_option(self, column: str) -> bool:
         return self._schema.by_name[column].per_variant and self._schema.by_name[column].has_values
 
-    def _is_also_an_option(self, value: Value) -> bool:
-        return any(self._is_an_option(own.column) for own in self._by_text[value.text.casefold()])
+    def _repeats_an_option(self, value: Value) -> bool:
+        """Such a tag is never offered, since variants settle sizes and colours."""
+        column = self._schema.by_name[value.column]
+        namesakes = self._by_text[value.text.casefold()]
+        is_a_tag = column.kind == "list" and not column.per_variant
+        return is_a_tag and any(self._is_an_option(own.column) for own in namesakes)
 
     def near(self, text: str, columns: Collection[str], most: int) -> list[Value]:
         """The values of those columns that a text may mean: by spelling, then by meaning."""
@@ -116,9 +117,7 @@ class ValueIndex:
                 scores.setdefault(value, shared.score + math.log1p(value.items))
 
         def is_wanted(value: Value) -> bool:
-            is_a_twin = self._is_also_an_option(value) and not self._is_an_option(value.column)
-            is_a_list = self._schema.by_name[value.column].kind == "list"
-            return value.column in columns and not (is_a_twin and is_a_list)
+            return value.column in columns and not self._repeats_an_option(value)
 
         spelt = sorted(filter(is_wanted, scores), key=lambda value: -scores[value])
         exact = sum(scores[value] > EXACT for value in spelt)

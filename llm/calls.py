@@ -43,14 +43,10 @@ class Speaker:
             return without_thinking(self._invoke(messages, usage).text)
 
     def structured(
-        self,
-        messages: Sequence[BaseMessage],
-        shape: type[Answer],
-        usage: Usage,
-        schema: dict[str, Any] | None = None,
+        self, messages: Sequence[BaseMessage], shape: type[Answer], usage: Usage
     ) -> Answer | None:
-        """None if the answer is cut off or of another shape. `schema` narrows the shape."""
-        constraint = self._constraint(shape.__name__, schema or shape.model_json_schema())
+        """None if the answer is cut off or of another shape."""
+        constraint = self._constraint(shape.__name__, shape.model_json_schema())
         return _parsed(without_thinking(self._constrained(messages, usage, constraint).text), shape)
 
     def in_grammar(

@@ -22,7 +22,7 @@ class Command:
 
     @classmethod
     def parse(cls, verb: str, tokens: Tokens) -> Self:
-        return cls(verb)
+        raise NotImplementedError
 
     def apply(self, reading: Reading, linker: Linker) -> None:
         raise NotImplementedError

@@ -60,11 +60,8 @@ class Linker:
         return by_place[item]
 
     def _named(self, name: str) -> list[str]:
-        catalog, offered, words = (
-            self.catalog,
-            [*self.view.named, *self.view.screen],
-            stems_of(name),
-        )
+        catalog, words = self.catalog, stems_of(name)
+        offered = [*self.view.named, *self.view.screen]
         row = catalog.names.link(name, catalog.rows_of(own.id for own in offered).tolist())
         # People call a product by its maker or kind too: "the fjord ridge jacket".
         called = (own.id for own in offered if words and own.is_called(words))
