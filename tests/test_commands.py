@@ -43,6 +43,11 @@ def shopper(engine):
             ["year < 1975 or year > 2015"],
             lambda i: not 1975 <= i["year"] <= 2015,
         ),
+        (
+            "want not year = 1969 or 2020",
+            ["not year = 1969 or year = 2020"],
+            lambda i: i["year"] not in (1969, 2020),
+        ),
         ("want price ~ 8", ["price around 8"], lambda i: 6 <= i["price"] <= 10),
         ("want year ~ 1990", ["year around 1990"], lambda i: 1988 <= i["year"] <= 1992),
         ("want price < 350*0.01", ["price < 3.5"], lambda i: i["price"] < 3.5),

@@ -3,7 +3,7 @@
 import json
 import re
 
-from .syntax import quoted
+from .syntax import QUOTED, quoted
 from .view import Shown, View
 
 MOST_WORDS = 120
@@ -29,7 +29,7 @@ _COMMANDS = [
     '("describe " | "beyond ") free',
     '("similar" | "liked" | "disliked" | "seen" | "with" | "choose" | "why") " " items',
     '("ask " | "compare ") items (" about " topic (", " topic){0,4})?',
-    '"show" (" " count)?',
+    '"show" (" " [1-9] [0-9]?)?',
     '"list " column',
     '"questions " ("on" | "off")',
     '"new" | "undo" | "more" | "count" | "chat" | "done" | "unclear"',
@@ -48,11 +48,8 @@ def grammar_of(view: View, for_an_llm: bool = False) -> str:
     refs = [own.ref for own in (*view.screen, *view.named)]
     refs += ["all"] * bool(view.screen) + ["it"] * bool(view.focus)
     tests = [_test(shown, view, "free | item" if for_an_llm else "item") for shown in view.columns]
-    spares_one = for_an_llm and "1" not in re.findall(r"\d+", view.message)
     rules = {
         "command": " | ".join(commands),
-        # Left free, a small LLM ends many a search with "show 1".
-        "count": "[2-9] | [1-9] [0-9]" if spares_one else "[1-9] [0-9]?",
         "gloss": '" " free' if for_an_llm else '""',
         # A chat model that may not begin or end as it is used to writes on, and at random.
         "blank": r'"\n"{0,2}' if for_an_llm else '""',
@@ -70,9 +67,9 @@ def _test(shown: Shown, view: View, unoffered: str) -> str:
         return f'{name} (comparison {end} | " = " {end} (".." {end} | (" or " {end}){{1,5}}))'
     value = {"boolean": '("yes" | "no")', "text": "free"}.get(column.kind, f"({unoffered})")
     near = [own.text for own in view.near if own.column == column.name]
-    in_play = re.findall(r'"((?:[^"\\]|\\.)*)"', " ".join([*view.search, view.asked]))
-    if column.has_values and (texts := [*shown.values, *near, *in_play]):
-        value = f"({_either([quoted(text) for text in texts])} | {unoffered})"
+    in_play = re.findall(QUOTED, " ".join([*view.search, view.asked]))
+    if column.has_values and (texts := [*map(quoted, [*shown.values, *near]), *in_play]):
+        value = f"({_either(texts)} | {unoffered})"
     return f'{name} " = " {value} (" or " {value}){{0,9}}'
 
 

@@ -96,8 +96,8 @@ class Linker:
         name = self.column_name(test.column)
         column = self.catalog.schema.by_name.get(name)
         if column and column.is_ordered:
-            ranges = [test] if test.op == ".." else [t for (t,) in _one_by_one(((test,),))]
-            found = [bound(own, column, self._records, self.view.today) for own in ranges]
+            each = [test] if test.op == ".." else _by_operand(test)
+            found = [bound(own, column, self._records, self.view.today) for own in each]
         elif test.op != "=" or any(operand.sign for operand in test.operands):
             raise RefusedError("wrong kind", f'{test.column} takes only = "VALUE" or "VALUE".')
         else:
@@ -182,13 +182,17 @@ class Linker:
         return len(holding) > 1 and any(column.role == "maker" for column in holding)
 
 
+def _by_operand(test: Test) -> list[Test]:
+    return [test._replace(operands=(operand,)) for operand in test.operands]
+
+
 def _one_by_one(formula: Formula) -> Formula:
     """The same alternatives, with each value of a lone test as one."""
     return tuple(
         side
         for tests in formula
         for side in (
-            [(tests[0]._replace(operands=(operand,)),) for operand in tests[0].operands]
+            [(own,) for own in _by_operand(tests[0])]
             if len(tests) == 1 and tests[0].op != ".." and not tests[0].negated
             else [tests]
         )
