@@ -85,7 +85,7 @@ def reader(
         Path | None, Option(help="Your corrected examples, to continue the shipped reader on.")
     ] = None,
     catalog: Annotated[Path | None, Option(help="The catalog that they are about.")] = None,
-    start: Annotated[Path | None, Option(help="Another reader to continue from.")] = None,
+    start: Annotated[Path | None, Option(help="A reader's folder to continue from.")] = None,
     base_model: Annotated[
         str | None, Option(help="For a new reader: a causal language model, or its folder.")
     ] = None,

@@ -38,6 +38,10 @@ class Column(BaseModel):
     high: float | str | None = None
 
     @property
+    def is_tags(self) -> bool:
+        return self.kind == "list" and not self.per_variant
+
+    @property
     def has_values(self) -> bool:
         return self.kind in ("category", "list")
 

@@ -26,6 +26,8 @@ EXACT = 1000
 LEAST_COVERAGE = 0.3
 MOST_IN_PART = 4
 MOST_BY_MEANING = 3
+KINDS_IN_PART = 3
+KINDS_BY_MEANING = 2
 RELATED = 0.5
 RELATED_AMONG_MANY = 0.6
 MANY = 100
@@ -98,46 +100,69 @@ class ValueIndex:
 
     def _repeats_an_option(self, value: Value) -> bool:
         """Such a tag is never offered, since variants settle sizes and colours."""
-        column = self._schema.by_name[value.column]
         namesakes = self._by_text[value.text.casefold()]
-        is_a_tag = column.kind == "list" and not column.per_variant
+        is_a_tag = self._schema.by_name[value.column].is_tags
         return is_a_tag and any(self._is_an_option(own.column) for own in namesakes)
 
     def near(self, text: str, columns: Collection[str], most: int) -> list[Value]:
-        """The values of those columns that a text may mean: by spelling, then by meaning."""
+        """The values of those columns that a text may mean: by spelling, then by meaning.
+
+        Kinds of item come first and have places of their own, or a shop's tags crowd them out.
+        """
         scores, noun = dict[Value, float](), set(stems_of(self._schema.noun))
+        kind = self._schema.kind_column and self._schema.kind_column.name
+        is_tag = {c.name: c.is_tags and c.name != kind for c in self._schema.columns}
         for span in spans_of(text, 6):
             key = "".join(map(singular, span.words))
             for value in [*self._by_key.get(key, []), *self._abbreviated(key)]:
                 scores.setdefault(value, EXACT + len(key) + math.log1p(value.items))
+        whole = {"".join(stems_of(value.text)) for value in scores}
         for shared in self._words.sharing(text):
             value = self.all[shared.place]
-            telling = any(len(word) > 3 for word in shared.words.keys() - noun)
+            telling = any(len(word) > 3 or word in whole for word in shared.words.keys() - noun)
             if shared.coverage >= LEAST_COVERAGE and (telling or shared.coverage > 0.99):
                 scores.setdefault(value, shared.score + math.log1p(value.items))
 
         def is_wanted(value: Value) -> bool:
-            return value.column in columns and not self._repeats_an_option(value)
+            if value.column not in columns or self._repeats_an_option(value):
+                return False
+            # A tag is linked in all its spellings, so the commonest stands for them.
+            alike = self._by_key.get("".join(stems_of(value.text)), [])
+            same = (v for v in alike if v.column == value.column and _is_respelt(v, value))
+            return not is_tag[value.column] or next(same, value) == value
+
+        def first(values: list[Value], count: int, kinds: int) -> list[Value]:
+            return [*values[:count], *[own for own in values if own.column == kind][:kinds]]
 
         spelt = sorted(filter(is_wanted, scores), key=lambda value: -scores[value])
         exact = sum(scores[value] > EXACT for value in spelt)
-        spelt = spelt[: min(most, exact + MOST_IN_PART)]
-        # What a word spells, it is not also taken to mean by likeness.
-        taken = noun | {stem for value in spelt[:exact] for stem in stems_of(value.text)}
-        rest = " ".join(word for word in words_of(text) if singular(word) not in taken)
-        meant = [value for value in self._by_meaning(rest, columns) if value not in spelt]
-        meant = list(filter(is_wanted, meant))
-        return [*spelt, *meant[:MOST_BY_MEANING]]
+        found = first(spelt, min(most, exact + MOST_IN_PART), KINDS_IN_PART)
+        # What a word spells, it is not also taken to mean by likeness, unless it spells a mere tag.
+        taken = {s for own in spelt[:exact] if not is_tag[own.column] for s in stems_of(own.text)}
+        rest = " ".join(word for word in words_of(text) if singular(word) not in taken | noun)
+        meant = [own for own in self._by_meaning(rest, columns) if own not in found]
+        meant = [
+            own for own in meant if is_wanted(own) and not (is_tag[own.column] and own in scores)
+        ]
+        found += first(meant, MOST_BY_MEANING, KINDS_BY_MEANING)
+        return sorted(dict.fromkeys(found), key=lambda value: value.column != kind)
 
     def _by_meaning(self, text: str, columns: Collection[str]) -> list[Value]:
         places = np.flatnonzero(np.isin(self._meaningful_columns, list(columns)))
         if not len(places) or not text:
             return []
         spans = (" ".join(span.words) for span in spans_of(text[:LONGEST_COMPARED], 2))
-        pieces = list(dict.fromkeys([text, *(span for span in spans if len(span) > 3)]))
-        cosines = (np.asarray(self._vectors[places], np.float32) @ self._encode(pieces).T).max(1)
+        # In one batch, every short piece would be padded to the length of the text.
+        pieces = self._encode(list(dict.fromkeys(span for span in spans if len(span) > 3)))
+        wanted = np.concatenate([self._encode([text]), pieces])
+        cosines = (np.asarray(self._vectors[places], np.float32) @ wanted.T).max(1)
         # Among thousands of values some obscure one is close to any word.
-        close = np.flatnonzero(cosines >= (RELATED_AMONG_MANY if len(places) > MANY else RELATED))
+        _, column, sizes = np.unique(
+            self._meaningful_columns[places], return_inverse=True, return_counts=True
+        )
+        close = np.flatnonzero(
+            cosines >= np.where(sizes[column] > MANY, RELATED_AMONG_MANY, RELATED)
+        )
         values = [self._meaningful[place] for place in places[close]]
         scores = cosines[close] + COMMON_BONUS * np.log([value.items for value in values])
         return [values[place] for place in np.argsort(-scores, kind="stable")]
@@ -250,6 +275,11 @@ def _same_signs(value: Value, other: Value) -> bool:
     return (
         len({"".join(re.findall(r"[+#]|(?<=\d)[./](?=\d)", v.text)) for v in (value, other)}) == 1
     )
+
+
+def _is_respelt(value: Value, other: Value) -> bool:
+    keys = {"".join(stems_of(own.text)) for own in (value, other)}
+    return len(keys) == 1 and _same_signs(value, other)
 
 
 def _listed_in(text: str) -> list[list[str]]:

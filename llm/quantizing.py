@@ -16,20 +16,21 @@ _ROWS_AT_ONCE = 256
 
 
 @cache
-def _rotation(size: int) -> Tensor:
+def rotation_for(width: int) -> Tensor:
+    size = math.gcd(width, BLOCK)
     return torch.tensor(hadamard(size), dtype=torch.float32) / size**0.5
 
 
-def _rounded(rows: Tensor, largest: int) -> tuple[Tensor, Tensor]:
+def rounded(rows: Tensor, rotation: Tensor, largest: int) -> tuple[Tensor, Tensor]:
     """Whole numbers, and each row's scale.
 
     An LLM has a few huge activations, beside which the others would round to nothing. Turning
     inputs and weights alike spreads those out, and leaves their product as it was.
     """
-    size = math.gcd(rows.shape[1], BLOCK)
-    turned = (rows.float().reshape(-1, size) @ _rotation(size)).view(rows.shape)
+    turned = (rows.to(rotation.dtype).reshape(-1, len(rotation)) @ rotation).view(rows.shape)
+    turned = turned.float()
     scales = turned.abs().amax(dim=1, keepdim=True).clamp_min_(1e-12).div_(largest)
-    return turned.div_(scales).round_(), scales
+    return turned.mul_(1 / scales).round_(), scales
 
 
 class IntegerLinear(nn.Module):
@@ -37,17 +38,18 @@ class IntegerLinear(nn.Module):
         super().__init__()
         weights = torch.empty(linear.weight.shape, dtype=torch.int8)
         self._scales = torch.empty(len(weights))
+        self._rotation = rotation_for(linear.in_features)
         for start in range(0, len(weights), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            weights[rows], self._scales[rows, None] = _rounded(
-                linear.weight.detach()[rows], LARGEST_WEIGHT
+            weights[rows], self._scales[rows, None] = rounded(
+                linear.weight.detach()[rows], self._rotation, LARGEST_WEIGHT
             )
         self._packed = torch.ops.onednn.qlinear_prepack(weights, None)
         self._zeros = torch.zeros(len(weights), dtype=torch.int64)
         self.bias = linear.bias
 
     def forward(self, inputs: Tensor) -> Tensor:
-        whole, scales = _rounded(inputs.flatten(end_dim=-2), LARGEST_INPUT)
+        whole, scales = rounded(inputs.flatten(end_dim=-2), self._rotation, LARGEST_INPUT)
         given = (whole.add_(_ZERO).to(torch.uint8), 1.0, _ZERO)
         weights = (self._packed, self._scales, self._zeros, None)
         as_floats = (1.0, 0, torch.float32, "none", [], "")

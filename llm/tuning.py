@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 PROGRESS = "progress.pt"
 SAVED_EVERY = 50
 WARM_UP = 0.03
-LENGTH_STEP = 32
 
 
 class Pack(NamedTuple):
@@ -39,7 +38,7 @@ class _Place(NamedTuple):
 class Recipe:
     rank: int = 16
     rate: float = 7e-4
-    packs_a_step: int = 8
+    packs_a_step: int = 4
     seed: int = 0
 
 
@@ -71,11 +70,17 @@ class Tuner:
             )
             model = peft.get_peft_model(model, lora)
         self._model: Any = model.to(self._device)
+        self._is_sped_up = False
 
     def train(self, packs: Sequence[Pack], folder: Path, report: Callable[[str], None]) -> None:
         """Goes through the packs once, in order. A stopped run goes on from `folder`."""
         import torch
 
+        from .cpu_training import is_worth_it, speed_up
+
+        if self._device == "cpu" and not self._is_sped_up and is_worth_it(len(packs)):
+            speed_up(self._model)
+            self._is_sped_up = True
         recipe, saved = self._recipe, folder / PROGRESS
         weights = {n: own for n, own in self._model.named_parameters() if own.requires_grad}
         optimizer = torch.optim.AdamW(
@@ -134,25 +139,28 @@ class Tuner:
         """The scores for the answers' tokens, and those tokens. Each pack is a row."""
         import torch
 
+        from .cpu_training import BLOCK, windows
+
         rows = list(map(self._row, packs))
         # A CPU prepares a kernel for each new length, so lengths are few.
-        length = -(-max(map(len, rows)) // LENGTH_STEP) * LENGTH_STEP
+        length = -(-max(map(len, rows)) // BLOCK) * BLOCK
         padded = [row + [_Place(0, 0, -1)] * (length - len(row)) for row in rows]
         ids, positions, turns, wanted = (
             torch.from_numpy(np.array(padded)).to(self._device).unbind(2)
         )
         sees = ((turns[:, :, None] == turns[:, None]) | (turns[:, None] == 0)).tril()
+        given = {}
+        if self._is_sped_up:
+            given["places"], sees = windows(sees[0])
+        mask = torch.where(sees, 0, -1e9).to(self._model.dtype)[:, None]
         # Scoring the whole vocabulary is a third of the work, and only the answers need it.
         head = self._model.get_output_embeddings()
         with (
-            head.register_forward_pre_hook(lambda _, given: given[0][wanted >= 0]),
+            head.register_forward_pre_hook(lambda _, states: states[0][wanted >= 0]),
             torch.autocast(self._device, torch.bfloat16, enabled=self._is_quick),
         ):
             scores = self._model(
-                input_ids=ids,
-                position_ids=positions,
-                attention_mask=torch.where(sees, 0, -1e9).to(self._model.dtype)[:, None],
-                use_cache=False,
+                input_ids=ids, position_ids=positions, attention_mask=mask, use_cache=False, **given
             ).logits
         return scores.float(), wanted[wanted >= 0]
 

@@ -19,6 +19,7 @@ from rechain.planners.reader.training import (
     is_for_validation,
     played,
     train_reader,
+    usable,
     varied_packs,
 )
 from rechain.planners.task.commands import parse
@@ -94,10 +95,11 @@ def test_every_label_of_the_corpus_parses():
 @pytest.mark.parametrize("seed", range(3))
 def test_varied_labels_hold_only_what_their_prompt_offers(seed):
     corpus = read_corpus()
-    examples = played(random.Random(seed).choice(corpus), corpus, seed)
-    packs = varied_packs([examples], corpus, 4, seed)
-    assert len(examples.unusable) < 0.1 * len(examples.plain)
-    assert packs == varied_packs([examples], corpus, 4, seed)
+    every = played(random.Random(seed).choice(corpus), corpus, seed, crowded=seed == 2)
+    examples = usable(every)
+    packs = varied_packs([lambda _: examples], corpus, 4, seed)
+    assert len(examples) > 0.8 * len(every)
+    assert packs == varied_packs([lambda _: examples], corpus, 4, seed)
     for header, turns in packs:
         for prompt, label in turns:
             tests = "\n".join(re.findall(r"(?m)^(?:want|avoid|switch) .*", label))

@@ -73,6 +73,10 @@ class Replay:
             try:
                 yield as_offered(line, view, self.catalog)
             except UnofferedError as error:
+                unseen = re.escape(quoted(error.value))
+                if (fewer := re.sub(rf" or {unseen}|{unseen} or (?=\")", "", line)) != line:
+                    yield from self._offered([fewer], view)
+                    continue
                 if not re.fullmatch(rf"(want|switch) \w+ = {QUOTED}", line):
                     raise
                 if not any(own.startswith("describe") for own in commands):

@@ -5,8 +5,8 @@ import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -24,19 +24,20 @@ from .varying import Varier
 
 BASE_MODEL = "ibm-granite/granite-4.0-350m"
 LANGUAGES = ["German", "Spanish", "French", "Italian", "Portuguese", "Dutch"]
-PACKED = 6
+PACKED = 11
 CROWDED_SHARE = 0.35
 VALIDATION_EVERY = 12
 # Beside an owner's examples, so many of the corpus's catalogs keep the rest from being forgotten.
 REHEARSED = 16
-CONTINUING = Recipe(rate=2e-4, packs_a_step=2)
+CONTINUING = Recipe(rate=4e-4)
+CORRECTING = Recipe(rate=2e-4, packs_a_step=1)
 STARTED = "training.json"
 
 Progress = Callable[[str], None]
 
 
 class Training(BaseModel):
-    """With `examples` of a `catalog`, training continues from the reader in `start`."""
+    """`start` is a reader to continue. With `examples` of a `catalog`, it is the shipped one."""
 
     corpus: Path = CORPUS
     base_model: str = BASE_MODEL
@@ -45,7 +46,7 @@ class Training(BaseModel):
     seed: int = 0
     catalog: Path | None = None
     examples: Path | None = None
-    start: Path = SHIPPED
+    start: Path | None = None
 
 
 class Corrected(BaseModel):
@@ -59,41 +60,41 @@ class Corrected(BaseModel):
     screen: list[str] = Field(default=[], description="Ids or titles")
 
 
-class Played(NamedTuple):
-    """A catalog's examples, with the catalog as it was written and among many other values."""
-
-    plain: list[Example]
-    crowded: list[Example]
-    unusable: list[str]
+Examples = Callable[[bool], list[Example]]
+"""Of one catalog: as it was written, or crowded with many other values."""
 
 
 def train_reader(training: Training, out: Path, report: Progress) -> Description:
     """The same call goes on with a training that was stopped."""
-    seed, start = training.seed, training.start if training.examples else None
+    seed, start = training.seed, training.start or (SHIPPED if training.examples else None)
     base = read_description(start).base_model if start else training.base_model
     own = _owners(training, report)
     _claim(out, training)
     corpus = read_corpus(training.corpus)
     learnt = [invented for invented in corpus if not is_for_validation(invented)]
     count = min(REHEARSED, len(learnt)) if own else max(round(training.share * len(learnt)), 1)
-    chosen, catalogs = random.Random(seed).sample(learnt, len(learnt))[:count], []
-    for invented in (wanted := [*chosen, *filter(is_for_validation, corpus)]):
-        report(f"Building examples: catalog {len(catalogs) + 1} of {len(wanted)}")
-        catalogs.append(played(invented, corpus, seed))
-    packs = varied_packs([own] if own else catalogs[:count], corpus, training.passes, seed)
+    chosen = random.Random(seed).sample(learnt, len(learnt))[:count]
+
+    @cache
+    def examples(place: int, crowded: bool) -> list[Example]:
+        report(f"Building examples: catalog {place + 1} of {count}")
+        return usable(played(chosen[place], corpus, seed, crowded))
+
+    catalogs = [partial(examples, place) for place in range(count)]
+    packs = varied_packs([lambda _: own] if own else catalogs, corpus, training.passes, seed)
     if own:
-        rehearsed = varied_packs(catalogs[:count], corpus, 1, seed)[: len(packs)]
-        packs = [*packs, *rehearsed]
+        packs += varied_packs(catalogs, corpus, 1, seed)[: len(packs)]
         random.Random(seed).shuffle(packs)
-    recipe = replace(CONTINUING if own else Recipe(), seed=seed)
+    recipe = replace(CORRECTING if own else CONTINUING if start else Recipe(), seed=seed)
     tuner = Tuner(model_folder(base), recipe, start)
     tuner.train(packs, out, report)
     report("Validating")
-    held_out = [pack for other in catalogs[count:] for pack in plain_packs(other.plain)]
+    others = (usable(played(other, corpus, seed)) for other in filter(is_for_validation, corpus))
+    held_out = [pack for other in others for pack in plain_packs(other)]
     described = Description(
         base_model=base,
         languages=read_description(start).languages if start else LANGUAGES,
-        messages=len(own.plain) if own else sum(len(other.plain) for other in catalogs[:count]),
+        messages=len(own or [said for o in chosen for talk in o.conversations for said in talk]),
         validation=round(tuner.exact_share(held_out, FREE_WORDS), 3) if held_out else None,
     )
     tuner.save(out, base)
@@ -116,11 +117,11 @@ def _claim(out: Path, training: Training) -> None:
         raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
 
 
-def _owners(training: Training, report: Progress) -> Played | None:
+def _owners(training: Training, report: Progress) -> list[Example]:
     if not (training.examples and training.catalog):
         if training.examples or training.catalog:
             raise InputError("Give --examples and the --catalog that they are about, or neither.")
-        return None
+        return []
     report("Checking the examples")
     replay = Replay(Catalog.open(training.catalog), OwnTools({}), random.Random(training.seed))
     examples = []
@@ -134,31 +135,31 @@ def _owners(training: Training, report: Progress) -> Played | None:
         examples.append(last)
     if not examples:
         raise InputError(f"{training.examples} has no examples.")
-    return Played(examples, examples, [])
+    return examples
 
 
 def is_for_validation(invented: Invented) -> bool:
     return zlib.crc32(invented.name.encode()) % VALIDATION_EVERY == 0
 
 
-def played(invented: Invented, corpus: Sequence[Invented], seed: int) -> Played:
-    draw, found = random.Random(f"{seed} {invented.name}"), Played([], [], [])
+def played(
+    invented: Invented, corpus: Sequence[Invented], seed: int, crowded: bool = False
+) -> list[Example | str]:
+    """For each message an example, or why there is none."""
+    draw = random.Random(f"{seed} {invented.name} {crowded}")
     others = [own for own in corpus if own is not invented and not is_for_validation(own)]
-    for crowded in (False, True):
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            replay = Replay(
-                built(invented, others, crowded, Path(folder), draw), tools_of(invented), draw
-            )
-            for own in (own for talk in invented.conversations for own in replay.examples(talk)):
-                if isinstance(own, Example):
-                    (found.crowded if crowded else found.plain).append(own)
-                elif not crowded:
-                    found.unusable.append(own)
-    return found
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        catalog = built(invented, others, crowded, Path(folder), draw)
+        replay = Replay(catalog, tools_of(invented), draw)
+        return [own for talk in invented.conversations for own in replay.examples(talk)]
+
+
+def usable(examples: Sequence[Example | str]) -> list[Example]:
+    return [own for own in examples if isinstance(own, Example)]
 
 
 def varied_packs(
-    catalogs: Sequence[Played], corpus: Sequence[Invented], passes: int, seed: int
+    catalogs: Sequence[Examples], corpus: Sequence[Invented], passes: int, seed: int
 ) -> list[Pack]:
     """Each pass has every message once, varied anew."""
     draw, learnt = random.Random(seed), [own for own in corpus if not is_for_validation(own)]
@@ -172,7 +173,7 @@ def varied_packs(
     for _ in range(passes):
         one_pass = []
         for own in catalogs:
-            examples = own.crowded if draw.random() < CROWDED_SHARE else own.plain
+            examples = own(draw.random() < CROWDED_SHARE)
             one_pass += map(varier.pack, _groups(draw.sample(examples, len(examples))))
         packs += draw.sample(one_pass, len(one_pass))
     return packs

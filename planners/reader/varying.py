@@ -159,9 +159,9 @@ class Varier:
         kinds = [
             text
             for own, text in _spelt_values(example)
-            if own.whole and own.column.kind == "category"
+            if own.column.kind == "category" and not own.column.role
         ]
-        if kinds and column.kind == "list" and not (column.role or column.per_variant):
+        if kinds and column.is_tags and not column.role:
             text = kinds[0]
         elif column.role == "maker" and f"{column.name} =" not in label:
             text = f"{word.title()} {self.draw.choice(self.names).split()[-1]}"
