@@ -19,12 +19,14 @@ from .options import (
     EventsFile,
     ItemsFile,
     ModelName,
+    PagesFolder,
     PlannerModel,
     PolicyName,
     Reflection,
     ResponderModel,
     ShowTrace,
     StateFile,
+    StockFile,
     TaskName,
     Where,
     reads_files,
@@ -64,6 +66,8 @@ def build(
     items: ItemsFile,
     out: Annotated[Path, Option(help="The catalog folder to write.")],
     events: EventsFile = None,
+    stock: StockFile = None,
+    pages: PagesFolder = None,
     **options: Any,
 ) -> None:
     """Read, index and train a catalog."""
@@ -71,18 +75,24 @@ def build(
     from .display import progress, show_catalog
 
     with progress() as report:
-        manifest = build_catalog(items, events, out=out, progress=report, **options)
+        manifest = build_catalog(
+            items, events, out=out, stock=stock, pages=pages, progress=report, **options
+        )
     show_catalog(manifest, out)
 
 
 @app.command()
-def refresh(items: ItemsFile, catalog: CatalogFolder) -> None:
+def refresh(
+    items: ItemsFile, catalog: CatalogFolder, stock: StockFile = None, pages: PagesFolder = None
+) -> None:
     """Take prices, stock and new items from a newer export, without training."""
     from ..recommenders import refresh_catalog
     from .display import progress, show_catalog
 
     with progress() as report:
-        manifest = refresh_catalog(items, catalog=catalog, progress=report)
+        manifest = refresh_catalog(
+            items, catalog=catalog, stock=stock, pages=pages, progress=report
+        )
     show_catalog(manifest, catalog)
 
 

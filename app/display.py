@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,6 +73,7 @@ def catalog_json(manifest: Manifest) -> dict[str, Any]:
         "descriptions": {c.name: c.description for c in schema.columns if c.description},
         "hidden": schema.hidden,
         "ignored": schema.ignored,
+        "used": schema.used,
         "text_model": manifest.text_model,
         "format_version": manifest.format_version,
     }
@@ -80,14 +82,17 @@ def catalog_json(manifest: Manifest) -> dict[str, Any]:
 def show_catalog(manifest: Manifest, folder: Path) -> None:
     schema, report = manifest.table, manifest.report
     events = f"{report.events:,} events of {report.users:,} users, {report.likes:,} of them likes"
-    out.print(
-        text(f"{report.items:,} {schema.noun}s; {events if report.events else 'no events'}", "bold")
-    )
+    held = [f"{report.items:,} {schema.noun}s", events if report.events else "no events"]
+    out.print(text("; ".join(held + [f"{report.pages:,} pages"] * bool(report.pages)), "bold"))
     out.print(text(f"The id is {schema.id!r} and the title {schema.title!r}.\n"))
     show_table(["Column", "Kind", "Holds"], [(c.name, c.kind, _holds(c)) for c in schema.columns])
+    ignored = defaultdict(list)
+    for name, why in schema.ignored.items():
+        ignored[why].append(name)
     lists = {
         "Hidden as private (--show uses one)": schema.hidden,
-        "Ignored": [f"{name} ({reason})" for name, reason in schema.ignored.items()],
+        "Read into other columns": list(schema.used),
+        **{f"Ignored ({why})": names for why, names in ignored.items()},
         "Not offered": [f"{count:,} {status}" for status, count in report.not_offered.items()],
         "Left out": [f"{count:,} in the {reason}" for reason, count in report.left_out.items()],
     }
@@ -174,6 +179,7 @@ def show_trace(turn: dict[str, Any]) -> None:
         lines.append(f"{step['tool']:<8} {outcome}, {step['seconds'] * 1000:.0f} ms  {shown[:160]}")
     lines += [f"unsolved {trace['unsolved']}"] if trace["unsolved"] else []
     lines += [f"dropped  sentence {c['sentence']}: {c['fault']}" for c in trace["corrections"]]
+    lines += [f"evidence {own['source']}: {own['text']}" for own in turn["evidence"]]
     usage = ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in turn["usage"].items())
     lines.append(f"act      {turn['act']}; {usage}; {turn['seconds']:.1f} s")
     out.print(text("\n".join(lines), "dim"), soft_wrap=True)

@@ -10,9 +10,15 @@ from typer import Argument, Option
 
 CatalogFolder = Annotated[Path, Option("--catalog", help="A folder made by `rechain build`.")]
 ItemsFile = Annotated[
-    Path, Argument(help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx; may be .gz.")
+    Path, Argument(help="CSV, TSV, JSON, JSON Lines, Parquet, xlsx or an XML feed; may be .gz.")
 ]
 EventsFile = Annotated[Path | None, Option(help="Who liked, bought or rated which item.")]
+StockFile = Annotated[
+    Path | None, Option(help="The shop's inventory file, if its export has no quantities.")
+]
+PagesFolder = Annotated[
+    Path | None, Option(help="A folder of your policies and FAQ, as Markdown, text or HTML.")
+]
 AsJson = Annotated[bool, Option("--json", help="Write JSON, one object to a line.")]
 ShowTrace = Annotated[bool, Option("--trace", help="Show each turn's plan and tracker.")]
 ModelName = Annotated[
@@ -75,6 +81,10 @@ def _read_options(
     hide: Annotated[list[str] | None, _reading("A column to keep private. Repeatable.")] = None,
     show: Annotated[list[str] | None, _reading("A hidden or ignored column to use.")] = None,
     url_template: Annotated[str | None, _reading("Item links: https://shop.example/{id}")] = None,
+    currency: Annotated[str | None, _reading("Of the prices, such as EUR or $.")] = None,
+    contact: Annotated[
+        str | None, _reading("Where shoppers reach you: an address or number.")
+    ] = None,
     encoding: Annotated[str | None, _reading("Of text files, if not UTF-8.")] = None,
     decimal: Annotated[Literal[".", ","] | None, _reading("The decimal mark.")] = None,
     date_order: Annotated[Literal["day-first", "month-first"] | None, _reading("Of dates.")] = None,

@@ -14,8 +14,9 @@ from pyarrow import compute
 from ..errors import CatalogError
 from ..llm.encoder import text_encoder
 from .database import Database, plain
-from .folder import Manifest, read_manifest
+from .folder import Manifest, check_files, read_manifest
 from .names import NameIndex
+from .pages import PAGE_VECTORS, stored_pages
 from .schema import OFFERED, Record, Rows
 from .sql import checked_condition, checked_query, quote_name
 from .values import ValueIndex
@@ -34,10 +35,13 @@ class Catalog:
         self._fixed = "true"
         self.encoder = text_encoder(manifest.text_model)
         try:
+            check_files(data, manifest)
             self.database = Database(data)
             # Taking a few rows from a mapped copy is many times faster than a query.
             self._items, self.events = (_mapped(data / name) for name in (ITEMS, EVENTS))
             vectors = np.load(data / VALUE_VECTORS, mmap_mode="r", allow_pickle=False)
+            self.pages = stored_pages(data, manifest.report.pages)
+            self.page_vectors = np.load(data / PAGE_VECTORS).astype("f4") if self.pages else None
         except (OSError, ValueError, duckdb.Error) as error:
             raise damaged(data, error) from error
         self.names = NameIndex(self.database, self.schema.descriptive_titles)
@@ -102,16 +106,26 @@ class Catalog:
         records = {record.pop("_row"): record for record in found}
         price = self.schema.with_role("price")
         if price and price.per_variant and (where, self._fixed) != ("true", "true"):
-            name = quote_name(price.name)
+            name, regular = quote_name(price.name), self.schema.with_role("regular_price")
+            also = [quote_name(regular.name)] if regular else []
+            listed = "".join(f", arg_min_null({own}, {name}) AS {own}" for own in also)
             for cheapest in self.database.records(
-                f"SELECT _row, min({name}) AS {name} FROM {self._offers(where)} "
+                f"SELECT _row, min({name}) AS {name}{listed} FROM {self._offers(where)} "
                 f"AND _row IN ({', '.join(map(str, rows))}) GROUP BY _row"
             ):
                 records[cheapest.pop("_row")] |= cheapest
+        prose = [column for column in self.schema.columns if column.is_prose]
         for record in records.values():
+            record |= {c.name: record[c.name].replace("\n", " ") for c in prose if record[c.name]}
             if (status := record.pop("_status")) != OFFERED:
                 record["unavailable"] = status
         return [{k: plain(v) for k, v in records[row].items() if v is not None} for row in rows]
+
+    def variants(self, row: int, where: str = "true") -> list[Record]:
+        """What differs between an item's variants, for those in stock that pass `where`."""
+        names = [quote_name(column.name) for column in self.schema.columns if column.per_variant]
+        listed = f"SELECT {', '.join(names)} FROM {self._offers(where)} AND _row = {row:d}"
+        return self.database.records(listed) if names else []
 
     def cells(self, column: str, rows: Rows) -> list[Any]:
         """One column of some rows, which is far quicker than fetching them whole."""

@@ -10,6 +10,7 @@ import os
 import re
 import shutil
 import uuid
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ from .settings import Settings
 FORMAT_VERSION = 1
 MANIFEST = "catalog.json"
 SETTINGS = "settings.toml"
+CHECKED_BYTES = 2**20
 _LOCK = ".build.lock"
 _DATA = re.compile(r"data-[0-9a-f]{12}")
 
@@ -37,6 +39,7 @@ class Manifest(BaseModel):
     settings: Settings
     text_model: str
     settings_edited: bool = False
+    checksums: dict[str, str] = {}
 
 
 def home() -> Path:
@@ -114,7 +117,24 @@ def new_data_folder(folder: Path) -> Iterator[Path]:
         ) from error
 
 
+def _checksum(path: Path) -> str:
+    """Of its size and its two ends, so that a large catalog still opens at once."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        start = file.read(CHECKED_BYTES)
+        file.seek(max(size - CHECKED_BYTES, len(start)))
+        return f"{size}-{zlib.crc32(start + file.read()):08x}"
+
+
+def check_files(data: Path, manifest: Manifest) -> None:
+    """Raises `OSError` or `ValueError` if one is missing, cut or another catalog's."""
+    for name, checksum in manifest.checksums.items():
+        if _checksum(data / Path(name).name) != checksum:
+            raise ValueError(f"{name} is not the file that was built")
+
+
 def publish(data: Path, manifest: Manifest) -> None:
+    manifest.checksums = {path.name: _checksum(path) for path in sorted(data.iterdir())}
     (data / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     (data / SETTINGS).write_text(manifest.settings.as_toml(), encoding="utf-8")
     for path in data.iterdir():

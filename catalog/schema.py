@@ -13,13 +13,14 @@ Floats: TypeAlias = NDArray[np.float32]
 Record: TypeAlias = dict[str, Any]
 
 Kind = Literal["number", "date", "category", "list", "text", "boolean", "url"]
-Role = Literal["price", "year", "image", "link", "maker", "other_title", "votes"]
+Role = Literal["price", "regular_price", "year", "image", "link", "maker", "other_title", "votes"]
 
 OFFERED = "offered"
 SOLD_OUT = "sold out"
 UNPUBLISHED = "unpublished"
 REMOVED = "removed"
 ON_SALE = "on_sale"
+REGULAR_PRICE = "regular_price"
 _KIND = re.compile(r"^(product_|item_)?(type|kind|categor|genre)")
 
 
@@ -42,6 +43,20 @@ class Column(BaseModel):
         return self.kind == "list" and not self.per_variant
 
     @property
+    def is_option(self) -> bool:
+        """Such as a variant's size or colour."""
+        return self.per_variant and self.has_values
+
+    @property
+    def is_searched(self) -> bool:
+        """Whether a wish can be about it. A budget is never about the price before a sale."""
+        return self.kind != "url" and self.role != "regular_price"
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind == "text" and not self.role
+
+    @property
     def has_values(self) -> bool:
         return self.kind in ("category", "list")
 
@@ -59,7 +74,7 @@ class Column(BaseModel):
             return value[:7]
         if self.role == "price" and value == 0:
             return "free"
-        if self.role == "price":
+        if self.role in ("price", "regular_price"):
             value = f"{value:.2f}" if isinstance(value, float) else value
             if len(self.unit) == 1:
                 return f"{self.unit}{value}"
@@ -75,6 +90,8 @@ class Schema(BaseModel):
     columns: list[Column]
     hidden: list[str] = []
     ignored: dict[str, str] = {}
+    used: dict[str, str] = {}
+    """Columns of the file that went into others, each with its purpose."""
     descriptive_titles: bool = False
 
     @cached_property
@@ -108,6 +125,7 @@ class Report(BaseModel):
     events: int = 0
     likes: int = 0
     users: int = 0
+    pages: int = 0
     not_offered: dict[str, int] = {}
     left_out: dict[str, int] = {}
     notes: list[str] = []

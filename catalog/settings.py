@@ -8,6 +8,7 @@ import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from ..errors import InputError
+from .platform import Platform
 from .schema import Kind
 from .words import sql_name
 
@@ -29,6 +30,10 @@ class Settings(_Strict):
     title: str | None = None
     noun: str | None = None
     url_template: str | None = Field(default=None, pattern=r"^https?://.*\{id\}")
+    currency: str | None = Field(
+        default=None, pattern=r"^([A-Za-z]{3}|[A-Z]{0,2}\p{Sc}|kr|zł|元|円)$"
+    )
+    contact: str | None = Field(default=None, min_length=1, max_length=300)
 
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -46,6 +51,7 @@ class Settings(_Strict):
     text_model: str | None = None
     seed: int = Field(default=0, ge=0)
     columns: dict[str, ColumnSettings] = {}
+    platform: Platform | None = None
 
     @classmethod
     def read(cls, path: Path) -> "Settings":
@@ -53,6 +59,10 @@ class Settings(_Strict):
             return cls().updated(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
         except (OSError, ValueError, InputError) as error:
             raise InputError(f"Cannot use the settings in {path}: {error}") from error
+
+    def of_column(self, header: str) -> ColumnSettings:
+        own = (own for name, own in self.columns.items() if sql_name(name) == sql_name(header))
+        return next(own, ColumnSettings())
 
     def updated(self, **changes: Any) -> "Settings":
         """A copy with the changes that are not None."""
@@ -76,7 +86,10 @@ class Settings(_Strict):
 
     def as_toml(self) -> str:
         advice = "# Edit this file and build again into this folder, or pass it with --settings.\n"
-        return advice + tomli_w.dumps(self.model_dump(exclude_none=True))
+        given = self.model_dump(exclude_none=True)
+        if self.platform:
+            given["platform"] = self.platform.model_dump(exclude_defaults=True)
+        return advice + tomli_w.dumps(given)
 
 
 def read_lines(path: Path, shape: type[Shape]) -> list[Shape]:

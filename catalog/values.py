@@ -96,7 +96,7 @@ class ValueIndex:
         return list(islice((own.text for own in values if not self._repeats_an_option(own)), count))
 
     def _is_an_option(self, column: str) -> bool:
-        return self._schema.by_name[column].per_variant and self._schema.by_name[column].has_values
+        return self._schema.by_name[column].is_option
 
     def _repeats_an_option(self, value: Value) -> bool:
         """Such a tag is never offered, since variants settle sizes and colours."""

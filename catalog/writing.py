@@ -104,7 +104,7 @@ def stored_items(catalog: Catalog) -> Items:
 
     variants = values("variants") if schema.has_variants else None
     settings = settings.updated(text_model=catalog.manifest.text_model)
-    return Items(schema, values("items"), variants, {}, settings)
+    return Items(schema, values("items"), variants, {}, settings, catalog.pages)
 
 
 def _table(schema: Schema, values: Values, row_of: dict[str, int]) -> pa.Table:

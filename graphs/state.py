@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from ..planners.policy import Question
-from ..replies import Correction, ToolResult
+from ..replies import Correction, Evidence, ToolResult
 from ..tools import Findings, Tracked
 from .messages import merge_messages
 
@@ -66,6 +66,7 @@ class Turn(TypedDict, total=False):
     conditions: list[str]
     unknown: list[str]
     relaxed: list[str]
+    evidence: list[Evidence]
     trace: Trace
     usage: dict[str, int]
     seconds: float
@@ -86,6 +87,7 @@ class State(Input, Turn, total=False):
     search: Json
     summary: str
     summarised: int
+    language: str
     # The search of a thread without a version. Only its migration reads it.
     wishes: Json
 

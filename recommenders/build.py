@@ -10,7 +10,8 @@ import numpy as np
 from ..catalog import Catalog, Manifest, Report, Settings, read_manifest
 from ..catalog.catalog import VALUE_VECTORS
 from ..catalog.folder import edited_settings, new_data_folder, publish, was_edited
-from ..catalog.reading import Events, Items, Source, read_events, read_items
+from ..catalog.pages import PAGE_VECTORS, write_pages
+from ..catalog.reading import Events, Items, Source, read_events, read_items, read_pages
 from ..catalog.schema import REMOVED
 from ..catalog.values import carries_meaning
 from ..catalog.words import sql_name
@@ -47,29 +48,43 @@ def build_catalog(
     events: Source | None = None,
     *,
     out: str | Path,
+    stock: Source | None = None,
+    pages: str | Path | None = None,
     settings: Settings | str | Path | None = None,
     progress: Progress = silently,
     **options: Any,
 ) -> Manifest:
     """Read, index and train. `items` and `events` are paths or DataFrames.
 
+    `stock` is a shop's inventory file, for an export that has no quantities.
+    `pages` is a folder of the shop's policies and FAQ, as Markdown, text or HTML.
     `settings` is a settings file. By default it is the one in `out`, if its owner has edited it.
     Other keywords, such as `title="Name"` or `hide=["Bin"]`, override single settings.
     """
     folder, report = Path(out).expanduser(), Report()
     chosen = settings_for(folder, settings, report).with_options(**options)
     progress("Reading the items")
-    read = read_items(items, chosen, report)
+    read = read_items(items, chosen, report, stock)
     # A misspelt name must not leave a private column on show.
     for name in options.get("hide") or []:
-        if sql_name(name) not in map(sql_name, read.schema.hidden):
+        if sql_name(name) not in map(sql_name, [*read.schema.hidden, *read.schema.used]):
             known = ", ".join(column.header for column in read.schema.columns if column.header)
             raise InputError(f"--hide names {name!r}, but the columns on show are: {known}.")
+    if pages is not None:
+        read.pages = read_pages(pages, report)
+    elif _had_pages(folder):
+        report.notes.append("The catalog had pages, and now has none. --pages gives them again.")
     happened = Events.none()
     if events is not None:
         progress("Reading the events")
         happened = read_events(events, read, report)
     return train_catalog(folder, read, happened, report, progress)
+
+
+def _had_pages(folder: Path) -> bool:
+    with suppress(CatalogError):
+        return read_manifest(folder).report.pages > 0
+    return False
 
 
 def settings_for(folder: Path, given: Settings | str | Path | None, report: Report) -> Settings:
@@ -113,7 +128,12 @@ def retrain_catalog(source: Catalog, events: Events, folder: Path, progress: Pro
 
 
 def refresh_catalog(
-    items: Source, *, catalog: str | Path, progress: Progress = silently
+    items: Source,
+    *,
+    catalog: str | Path,
+    stock: Source | None = None,
+    pages: str | Path | None = None,
+    progress: Progress = silently,
 ) -> Manifest:
     """Take prices, stock and new items from a newer export, and keep what was trained."""
     folder = Path(catalog).expanduser()
@@ -125,8 +145,9 @@ def refresh_catalog(
     )
     progress("Reading the items")
     settings = edited_settings(folder) or old.manifest.settings
-    read = read_items(items, settings.updated(text_model=old.manifest.text_model), report)
+    read = read_items(items, settings.updated(text_model=old.manifest.text_model), report, stock)
     _keep_rows(read, old, report)
+    read.pages = old.pages if pages is None else read_pages(pages, report)
 
     def fit(content: dict[str, Scorer], vectors: np.ndarray, histories: Histories) -> Ranker:
         parts = content | counted_parts(histories, engine.ranker.blend.order_is_real)
@@ -187,6 +208,9 @@ def write_catalog(
         encoded(
             Path(VALUE_VECTORS).stem, [v.text for v in values if carries_meaning(v, items.schema)]
         )
+        if items.pages:
+            write_pages(data, list(items.pages))
+            encoded(Path(PAGE_VECTORS).stem, [own.in_context for own in items.pages])
         content: dict[str, Scorer] = {
             "popularity": Popularity.of(renown(items, events)),
             "text": TextLikeness.of(vectors),

@@ -1,6 +1,9 @@
-"""Words a turn's outcome, and checks each sentence before it is said."""
+"""Words a turn's outcome from evidence, and checks each sentence before it is said."""
 
+from .evidence import Evidence
 from .outcome import Outcome, ToolResult
-from .responder import Correction, reply_to
+from .phrases import Phrasebook
+from .responder import reply_to
+from .writer import Correction, Writer
 
-__all__ = ["Correction", "Outcome", "ToolResult", "reply_to"]
+__all__ = ["Correction", "Evidence", "Outcome", "Phrasebook", "ToolResult", "Writer", "reply_to"]

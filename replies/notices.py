@@ -1,84 +1,63 @@
 """What code says in its own words, so that it is always said, and said exactly."""
 
-from ..planners.task.request import MOST_ITEMS, SEARCHES, Request
-from ..tools.findings import MOST_FACTS
+from collections.abc import Iterator
+
+from ..planners.task.request import MOST_ITEMS, SEARCHES
+from .evidence import evidence
 from .outcome import Outcome
-from .wording import fields_of, in_quotes, listed, name_of
+from .phrases import Phrasebook
+from .wording import name_of, spoken, wishes
+from .writer import Writer
 
 
-def notices_of(outcome: Outcome) -> list[str]:
-    reading, request, notices = outcome.reading, outcome.reading.request, []
+def about_names(outcome: Outcome, say: Phrasebook) -> Iterator[str]:
+    reading = outcome.reading
     if reading.unknown:
-        notices.append(f"I can't find {in_quotes(reading.unknown, 'or')} in the catalog.")
-    for record in outcome.records(request.items):
+        yield say("unknown", names=say.listed(list(map(say.quoted, reading.unknown)), "or"))
+    asked = [item for question in (reading.request, *reading.asked) for item in question.items]
+    for record in outcome.records(list(dict.fromkeys(asked))):
         if "unavailable" in record:
-            notices.append(f"{name_of(record)} is not available now.")
-    if reading.beyond:
-        notices.append("I'm sorry, I can't help with that here: I only know the catalog.")
-    notices += [plain_answer(outcome, question) for question in reading.asked]
+            yield say("unavailable", item=name_of(record))
     if any(not question.items for question in reading.asked) and not reading.unknown:
-        notices.append("I can answer one such question at a time, so please ask the other again.")
+        yield say("one_at_a_time")
+
+
+def about_the_search(outcome: Outcome, say: Phrasebook) -> Iterator[str]:
+    request, schema = outcome.reading.request, outcome.catalog.schema
     if request.intent in ("count", "values") and (words := outcome.search.description):
-        notices.append(f"I can't test “{words}”, so this answer leaves it out.")
-    if reading.too_many:
-        notices.append(f"I can show {MOST_ITEMS} at a time.")
-    if guessed := [own.label for own in request.conditions if own.guessed]:
-        notices.append(f"I took that to mean {in_quotes(guessed)}.")
-    if unmet := outcome.findings["unmet"]:
-        notices.append(f"Not all of these meet {in_quotes(unmet)}.")
+        yield say("untested", words=say.quoted(words))
+    if outcome.reading.too_many:
+        yield say("too_many", count=MOST_ITEMS)
+    if guessed := [own for own in request.conditions if own.guessed]:
+        yield say("guessed", wishes=wishes(guessed, schema, say))
+    if unmet := [own for own in outcome.wished if own.label in outcome.findings["unmet"]]:
+        yield say("unmet", wishes=wishes(unmet, schema, say))
     if outcome.act == "relax":
-        notices.append(_no_match(outcome))
+        yield from _no_match(outcome, say)
     elif request.description and request.intent in SEARCHES and not outcome.typed:
-        notices.append(f"These are the closest that I have to “{request.description}”.")
-    return list(filter(None, notices))
+        yield say("closest", words=say.quoted(request.description))
 
 
-def _no_match(outcome: Outcome) -> str:
-    nothing = "Nothing else" if outcome.search.passed_over else "Nothing"
-    kept, dropped = [condition.label for condition in outcome.met], outcome.dropped
-    if not dropped:
-        return f"{nothing} matches {in_quotes(kept) or 'that'}."
-    also = f" together with {in_quotes(kept)}" if kept else ""
-    it = "it" if len(dropped) == 1 else "those"
-    return f"{nothing} matches {in_quotes(dropped)}{also}, so I left {it} out."
+def _no_match(outcome: Outcome, say: Phrasebook) -> Iterator[str]:
+    dropped = {own.label: own for own in outcome.wished if own.label in outcome.dropped}
+    lost, kept = (
+        wishes(own, outcome.catalog.schema, say) for own in ([*dropped.values()], outcome.met)
+    )
+    both = say("together", wishes=lost, others=kept) if lost and kept else lost or kept
+    key = "nothing_else" if outcome.search.passed_over else "nothing"
+    yield say(key if both else f"{key}_at_all", wishes=both)
+    yield from [say("left_out", wishes=lost)] if lost else []
 
 
-def plain_answer(outcome: Outcome, question: Request) -> str:
-    lines = []
-    for item in outcome.records(question.items)[:MOST_FACTS]:
-        if question.intent != "why":
-            told = fields_of(item, outcome.catalog.schema, question.about)
-            lines.append(f"{name_of(item)}: {told}.")
-        elif reason := outcome.search.reasons.get(item["id"]):
-            lines.append(f"Here is why I showed {name_of(item)}. {reason}.")
-        else:
-            lines.append(f"{name_of(item)} is not in my last list of suggestions.")
-    return " ".join(lines)
-
-
-def values_answer(outcome: Outcome) -> str:
-    column = outcome.catalog.schema.by_name[outcome.reading.request.about[0]]
-    name, (summary,) = column.name.replace("_", " "), outcome.findings["facts"] or [{}]
-    among = f" for {in_quotes([own.label for own in outcome.met])}" if outcome.met else ""
-    if "lowest" in summary:
-        low, high = (column.shown(summary[end]) for end in ("lowest", "highest"))
-        mean = f", with an average of {column.shown(summary['mean'])}" if "mean" in summary else ""
-        return f"The {name}{among} goes from {low} to {high}{mean}."
-    if not summary:
-        return f"I have no list of {name}{among}."
-    values = [column.shown(value) for value in summary["values"]]
-    others = [f"{more:,} more"] if (more := summary["distinct"] - len(values)) else []
-    return f"As {name}{among} I have {listed([*values, *others])}."
-
-
-def tool_notices(outcome: Outcome) -> list[str]:
+def from_tools(outcome: Outcome, writer: Writer) -> Iterator[str]:
     """What an owner's tool said, word for word: a small model turns "0 left" into a yes."""
-    results, notices = outcome.results, []
-    if missing := dict.fromkeys(n.replace("_", " ") for own in results for n in own["missing"]):
-        notices.append(f"To check that, I need the {listed(list(missing))}.")
-    for own in results:
-        name = "".join(f"{name_of(item)}: " for item in outcome.records([own["item"] or ""]))
-        notices += [f"{name}{own['text'].removesuffix('.')}."] if own["text"] else []
+    results, say = outcome.results, writer.say
+    if missing := dict.fromkeys(spoken(name) for own in results for name in own["missing"]):
+        yield say("needs", arguments=say.listed(list(missing)))
+    for own, call in zip(results, outcome.reading.calls, strict=False):
+        if text := own["text"]:
+            writer.rest_on([evidence("tool", call.tool, text, own["item"])])
+            name = "".join(f"{name_of(item)}: " for item in outcome.records([own["item"] or ""]))
+            yield f"{name}{text.removesuffix('.')}."
     if any(own["failed"] for own in results):
-        notices.append("I could not check that just now.")
-    return notices
+        yield say("tool_failed")

@@ -36,5 +36,11 @@ class Outcome:
     act: str
     question: Question | None
 
+    @property
+    def wished(self) -> list[Condition]:
+        """Met or not. A choice among items has conditions of its own."""
+        every = [*self.search.in_force(self.catalog.schema), *self.reading.request.conditions]
+        return list({condition.label: condition for condition in every}.values())
+
     def records(self, ids: list[str]) -> list[Record]:
         return self.catalog.fetch(self.catalog.rows_of(ids))

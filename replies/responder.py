@@ -1,63 +1,61 @@
-"""Says the notices, then the LLM's sentences that pass, then whatever those left unsaid."""
+"""Puts a reply together: notices, then answers, then the words of the policy's act."""
 
-import re
 from collections.abc import Iterator
 
-from typing_extensions import TypedDict
-
-from ..llm.calls import Speaker, Usage
-from .briefing import Brief, make_brief, with_names
-from .grounding import Grounding, sentences
+from ..planners.task import Request
+from . import notices, surveys
+from .answering import about_items, about_the_shop
 from .outcome import Outcome
-
-MOST_SENTENCES = 4
-
-
-class Correction(TypedDict):
-    """The sentence itself stays out, since the trace reaches clients too."""
-
-    sentence: int
-    fault: str
+from .reasons import why
+from .suggesting import small_talk, suggestion
+from .wording import name_of
+from .writer import Writer
 
 
-def reply_to(
-    outcome: Outcome, speaker: Speaker | None, usage: Usage, corrections: list[Correction]
-) -> Iterator[str]:
-    """Without a `speaker`, code writes it all."""
-    brief = make_brief(outcome)
-    yield from brief.notices
-    passed, questions = [], []
-    written = _written(outcome, brief, speaker, usage, corrections) if speaker else ()
-    for labelled in written if brief.task else ():
-        # A title can hold a question mark too.
-        sentence = with_names(labelled, brief)
-        if re.search("[?？؟]", labelled):
-            questions.append(sentence)
-        elif passed or not corrections:
-            # After a dropped opening, the rest would speak of something unsaid.
-            passed.append(sentence)
-            yield sentence
-    # A greeting may be one question alone. Anywhere else the policy decides whether to ask.
-    chatting = outcome.act == "chat" and not (outcome.search.shown or outcome.search.no_questions)
-    said = " ".join(passed + questions if chatting else passed)
-    if brief.plain and not (said and any(text in said for text in brief.needed)):
-        yield brief.plain
-    questions = [question for question in questions if chatting or brief.is_asked_by(question)]
-    if questions:
-        yield questions[0]
-    elif brief.question:
-        yield brief.question
+def reply_to(outcome: Outcome, writer: Writer) -> Iterator[str]:
+    """Sentence by sentence. The `writer` then holds the evidence and the corrections."""
+    reading, say = outcome.reading, writer.say
+    if not outcome.understood or reading.request.intent == "unclear":
+        yield say("unclear")
+        return
+    yield from notices.about_names(outcome, say)
+    for question in reading.asked:
+        yield from _answer(outcome, question, writer) if question.items else ()
+    yield from notices.about_the_search(outcome, say)
+    yield from notices.from_tools(outcome, writer)
+    if reading.beyond:
+        yield from about_the_shop(outcome, writer)
+    yield from _act(outcome, writer)
 
 
-def _written(
-    outcome: Outcome, brief: Brief, speaker: Speaker, usage: Usage, corrections: list[Correction]
-) -> Iterator[str]:
-    # Shown a wish that was dropped, a model says that the items meet it.
-    message = "" if outcome.dropped else outcome.message
-    stated = " ".join([message, *(condition.label for condition in outcome.met)])
-    grounding = Grounding(brief, outcome.catalog, stated, outcome.act == "answer")
-    for place, sentence in enumerate(sentences(speaker.stream(brief.prompt(message), usage))):
-        if fault := grounding.fault(sentence):
-            corrections.append({"sentence": place + 1, "fault": fault})
-        elif sentence and place < MOST_SENTENCES:
-            yield sentence
+def _act(outcome: Outcome, writer: Writer) -> Iterator[str]:
+    act, reading, say = outcome.act, outcome.reading, writer.say
+    request = reading.request
+    if act == "clarify":
+        yield say("name_another" if outcome.search.no_questions else "ask_another")
+    elif act == "chat" and request.questions is False:
+        yield say("no_questions")
+    elif act == "chat" and outcome.typed and request.liked:
+        yield say(
+            "keep_in_mind", items=say.listed(list(map(name_of, outcome.records(request.liked))))
+        )
+    elif act in ("chat", "close"):
+        yield from small_talk(outcome, say).said(writer)
+    elif act != "answer":
+        yield from suggestion(outcome, say).said(writer) if outcome.findings["items"] else ()
+    elif request.sql or request.items or request.intent != "facts":
+        # The items of an owner's tool are in the request too, and the tool has answered.
+        is_a_call = outcome.results and not (request.about or request.intent != "facts")
+        yield from () if is_a_call else _answer(outcome, request, writer)
+    elif not (reading.beyond or reading.unknown or outcome.results):
+        yield say("found_nothing")
+
+
+def _answer(outcome: Outcome, question: Request, writer: Writer) -> Iterator[str]:
+    if question.intent == "count":
+        return surveys.count(outcome, writer.say).said(writer)
+    if question.intent == "values":
+        return surveys.values(outcome, writer.say).said(writer)
+    if not question.items:
+        return surveys.looked_up(outcome, writer.say).said(writer)
+    return (why if question.intent == "why" else about_items)(outcome, question, writer)

@@ -1,11 +1,17 @@
-"""The parts that code's own sentences are made of."""
+"""Names, values and wishes as a shop assistant says them."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from ..catalog import Column, Record, Schema, spoken_title
+from ..catalog import Clause, Column, Condition, Record, Schema, spoken_title
+from ..catalog.database import plain
+from .phrases import Phrasebook
 
 LONGEST_NAME = 70
-LONGEST_VALUE = 40
+LONGEST_VALUE = 60
+MOST_LISTED = 20
+_AMOUNTS = {"<": "under", "<=": "at_most", ">": "over", ">=": "at_least"}
+_TIMES = {"<": "before", "<=": "up_to", ">": "after", ">=": "since"}
 
 
 def name_of(record: Record) -> str:
@@ -15,40 +21,70 @@ def name_of(record: Record) -> str:
     return name[:LONGEST_NAME].rsplit(" ", 1)[0].rstrip(",;-") + "…"
 
 
-def listed(texts: list[str], word: str = "and") -> str:
-    return f" {word} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+def names_of(records: Sequence[Record], schema: Schema) -> list[str]:
+    """Namesakes are told apart by the first short field in which they differ."""
+    names = list(map(name_of, records))
+    columns = sorted(schema.columns, key=lambda c: (c is not schema.timeline, c.is_ordered))
+    for place, name in enumerate(list(names)):
+        same = [own for own in records if name_of(own) == name]
+        for column in columns if len(same) > 1 else ():
+            marks = [column.shown(own.get(column.name, "")) for own in same]
+            is_short = column.kind != "boolean" and all(0 < len(own) <= 24 for own in marks)
+            if is_short and len(set(marks)) == len(same):
+                names[place] = f"{name} ({column.shown(records[place][column.name])})"
+                break
+    return names
 
 
-def in_quotes(texts: list[str], word: str = "and") -> str:
-    """A label that has quotes of its own gets no more."""
-    return listed([text if "“" in text else f"“{text}”" for text in texts], word)
+def spoken(column_name: str) -> str:
+    return column_name.removeprefix("is_").removeprefix("has_").replace("_", " ")
 
 
-def short_columns(record: Record, schema: Schema) -> list[Column]:
-    return [c for c in schema.columns if c.name in record and c.kind not in ("text", "url")]
+def amount(column: Column, value: Any) -> str:
+    """A price without a currency has its cents, or it would not read as one."""
+    value = plain(round(value, 6)) if isinstance(value, float) else value
+    if column.role == "price" and not column.unit and isinstance(value, int | float):
+        return f"{value:.2f}"
+    return column.shown(value)
 
 
-def field_of(column: Column, value: Any) -> str:
-    return f"{column.name.replace('_', ' ')}: {column.shown(value)}"
+def whole_list(texts: Sequence[str], say: Phrasebook, count: int = 0) -> str:
+    """A list that is cut says so. `count` is its length, if `texts` are only its start."""
+    shown = [text for text in texts if len(text) <= LONGEST_VALUE][:MOST_LISTED]
+    more = max(count, len(texts)) - len(shown)
+    return say.listed([*shown, *([say("more", count=f"{more:,}")] if more else [])])
 
 
-def labels_in(value: Any) -> list[str]:
-    parts = value if isinstance(value, list) else [value]
-    return [part for part in parts if len(part) <= LONGEST_VALUE]
+def wishes(conditions: Sequence[Condition], schema: Schema, say: Phrasebook) -> str:
+    return say.listed([_wish(condition, schema, say) for condition in conditions])
 
 
-def fields_of(record: Record, schema: Schema, about: list[str]) -> str:
-    """Those that were asked about or, if the question goes beyond them, all the short ones."""
-    fields, columns = [], short_columns(record, schema)
-    # An address is text, and yet short enough to say.
-    cells = (
-        (schema.by_name[name], record[name])
-        for name in about
-        if name in schema.by_name.keys() & record
+def _wish(condition: Condition, schema: Schema, say: Phrasebook) -> str:
+    clauses = [part for part in condition.any_of if isinstance(part, Clause)]
+    if condition.is_nested:
+        return condition.label
+    if condition.is_bound and condition.columns <= schema.by_name.keys():
+        wish = say.listed([_bound(own, schema, say) for own in clauses], "or")
+    elif all(own.op == "mentions" for own in clauses):
+        wish = say.listed([say.quoted(str(own.value)) for own in clauses], "or")
+    else:
+        label = condition.label.removeprefix("ideally " * condition.preferred)
+        wish = say.quoted(label.removeprefix("not " * condition.negated))
+    return say("not", wish=wish) if condition.negated else wish
+
+
+def _bound(clause: Clause, schema: Schema, say: Phrasebook) -> str:
+    column = schema.by_name[clause.column]
+    said = amount(column, clause.value)
+    if clause.op == "between":
+        said = say("between", low=said, high=amount(column, clause.upper))
+    elif key := (_TIMES if column.kind == "date" or column.role == "year" else _AMOUNTS).get(
+        clause.op
+    ):
+        said = say(key, value=said)
+    is_a_price = column.role == "price" and clause.op != "="
+    return (
+        say("priced", bound=said)
+        if is_a_price
+        else say("cell", field=spoken(column.name), value=said)
     )
-    asked = [c for c, cell in cells if c.kind != "text" or len(cell) <= 2 * LONGEST_VALUE]
-    for column in asked if len(asked) == len(about) > 0 else columns[:20]:
-        value = record[column.name]
-        value = labels_in(value)[: None if column in asked else 6] if column.has_values else value
-        fields += [field_of(column, value)] if value != [] else []
-    return "; ".join(fields) or "in the catalog"

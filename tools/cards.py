@@ -7,6 +7,12 @@ from .bus import Bus
 
 # Reasons look at the latest likes only, which are also those that count most.
 MOST_LIKES = 10
+SIMILAR = "Similar to"
+GOES_WITH = "Goes with"
+MEETS = "Meets: "
+NAMED = "One that you named"
+BY_LIKES = "Ranked by your likes as a whole"
+POPULAR = "Ranked by popularity"
 
 
 def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
@@ -23,11 +29,11 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
     shown = []
     for row, record, like in zip(rows, fetched, closest, strict=False):
         met = [*bus.met, *(label for label, own in bus.preferred.items() if row in own)]
-        reasons = [f"Meets: {', '.join(met)}"] if met else []
+        reasons = [MEETS + ", ".join(met)] if met else []
         if bus.description:
             reasons.append(f"Found by the description “{bus.description}”")
         if like is not None:
-            lead = "Similar to" if len(bus.examples) else "Goes with"
+            lead = SIMILAR if len(bus.examples) else GOES_WITH
             reasons.insert(0, f"{lead} {spoken_title(source[like]['title'])}")
         if bus.order:
             reasons.append(bus.order.capitalize())
@@ -40,9 +46,9 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
 
 def _plain_reason(engine: Engine, bus: Bus) -> str:
     if bus.seeded:
-        return "One that you named"
+        return NAMED
     if len(bus.liked):
-        return "Ranked by your likes as a whole"
+        return BY_LIKES
     catalog = engine.catalog
     popular = catalog.manifest.report.events or catalog.schema.with_role("votes")
-    return "Ranked by popularity" if popular else "From the catalog"
+    return POPULAR if popular else "From the catalog"

@@ -58,6 +58,7 @@ class Turn(BaseModel):
     conditions: list[str]
     unknown: list[str]
     relaxed: list[str]
+    evidence: list[dict[str, Any]] = Field(default=[], description="What the reply rests on")
     trace: dict[str, Any]
     usage: dict[str, int]
     seconds: float

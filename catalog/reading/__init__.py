@@ -3,5 +3,6 @@
 from .events import Events, read_events
 from .files import Source
 from .items import Items, read_items
+from .pages import read_pages
 
-__all__ = ["Events", "Items", "Source", "read_events", "read_items"]
+__all__ = ["Events", "Items", "Source", "read_events", "read_items", "read_pages"]

@@ -26,14 +26,17 @@ _MISSING = re.compile(
 _TAG = re.compile(
     r"<(/[a-z][a-z0-9]*|(br|hr|p|li|img|div|span|script|style)\b[^<>]*|!--.*?--)>", re.IGNORECASE
 )
-_BLOCK_EDGE = re.compile(r"(?=</?(?:p|div|li|br|tr|td|th|h\d|ul|ol)\b)", re.IGNORECASE)
+_BLOCK_EDGE = re.compile(
+    r"(?=</?(?:p|div|li|br|tr|dt(?!> ?<dd)|h\d|ul|ol|section)\b)", re.IGNORECASE
+)
+_NEXT_CELL = re.compile(r"(?=</(?:t[dh]|dt)> ?<(?:t[dh]|dd)\b)", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\ufeff\u202a-\u202e\ud800-\udfff]")
+_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u200b\ufeff\u202a-\u202e\ud800-\udfff]")
 _TRUTHS = {
     word: truth
     for truth, words in (
-        (True, "true yes y 1 是 ja wahr oui"),
-        (False, "false no n 0 否 nein falsch non"),
+        (True, "true yes y 1 是 ja wahr oui vrai sí sì verdadero vero waar да"),
+        (False, "false no n 0 否 nein falsch non faux falso não nee onwaar нет"),
     )
     for word in str(words).split()
 }
@@ -71,15 +74,26 @@ def is_missing(cell: Cell) -> bool:
 
 def to_text(cell: Cell) -> str | None:
     """Plain text on one line, without markup, entities or control characters."""
+    return " ".join(_plain(cell).split()) or None
+
+
+def to_prose(cell: Cell) -> str | None:
+    """The same with a line for each paragraph and list entry, which can then be quoted alone."""
+    lines = (" ".join(line.split()) for line in _plain(cell).split("\n"))
+    return "\n".join(filter(None, lines)) or None
+
+
+def _plain(cell: Cell) -> str:
     text = as_string(cell)
     # Exports often escape twice. Whole entities only: "R&D" and "&copy=1" are not any.
     for _ in range(2):
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if _TAG.search(text):
-        tree = LexborHTMLParser(_BLOCK_EDGE.sub(" ", text))
+        text = _NEXT_CELL.sub(" | ", " ".join(text.split()) if _BLOCK_EDGE.search(text) else text)
+        tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n", text))
         tree.strip_tags(["script", "style"])
         text = tree.text()
-    return " ".join(_UNPRINTABLE.sub(" ", unicodedata.normalize("NFC", text)).split()) or None
+    return _UNPRINTABLE.sub(" ", unicodedata.normalize("NFC", re.sub("\r\n?", "\n", text)))
 
 
 def to_boolean(cell: Cell) -> bool | None:
@@ -88,7 +102,7 @@ def to_boolean(cell: Cell) -> bool | None:
 
 def to_url(cell: Cell) -> str | None:
     """The cell's first address, if it is http or https."""
-    first = re.split(r"[,;|]\s*(?=https?://)", as_string(to_list(cell, None)))[0]
+    first = re.split(r"[,;|\s]\s*(?=https?://)", as_string(to_list(cell, None)))[0]
     first = re.sub(r"^(//|(?=www\.))", "https://", first).replace("&amp;", "&").replace(" ", "%20")
     return first if re.fullmatch(r"(?i)https?://[^\s<>\"\x00-\x1f\x7f-\x9f]+", first) else None
 

@@ -17,6 +17,7 @@ from .cells import (
     list_literal,
     to_boolean,
     to_list,
+    to_prose,
     to_text,
     to_url,
 )
@@ -28,6 +29,7 @@ SAMPLE = 3000
 LISTED_VALUES = 30
 _CLEAR_SEPARATORS = (r"\|", r"\s>\s")
 _POSSIBLE_SEPARATORS = (r";", r"(?<!\\),(?!\d{3}\b)", r"\s/\s", r"[、，]")
+_BETWEEN_WORDS = r"(?<=[^\W\d]{3})/(?=[^\W\d]{3})"
 
 
 def sample_of(cells: list[Cell]) -> list[Cell]:
@@ -92,7 +94,9 @@ def _separator(header: str, sample: list[Cell]) -> re.Pattern[str] | None:
         parts = [part.strip() for parts in split for part in parts]
         if mean(map(len, parts)) > 40:
             return False
-        if clear or headers.MANY(header):
+        # "steel; plastic" is a list wherever it stands.
+        is_terse = separator == ";" and max(len(part.split()) for part in parts) <= 3
+        if clear or is_terse or headers.MANY(header):
             return True
         # "Red, Blue" and "Blue, Green" share parts in any place. "Smith, John" keeps its order.
         firsts = {parts[0].strip() for parts in split}
@@ -102,6 +106,7 @@ def _separator(header: str, sample: list[Cell]) -> re.Pattern[str] | None:
 
     found = [separator for separator in _CLEAR_SEPARATORS if splits(separator, clear=True)]
     found = found or [s for s in _POSSIBLE_SEPARATORS if splits(s, clear=False)][:1]
+    found += [_BETWEEN_WORDS] * (headers.BLENDED(header) and splits(_BETWEEN_WORDS, clear=True))
     return re.compile("|".join(found)) if found else None
 
 
@@ -122,14 +127,17 @@ def read_column(table: Table, column: Column, settings: Settings, report: Report
         case "date":
             values = [m and m.date() for m in read_dates(cells, place, settings.date_order)]
         case "list":
-            separator = _separator("tags", [cell for cell in sample if not list_literal(cell)])
+            unsplit = [cell for cell in sample if not list_literal(cell)]
+            separator = _separator(f"{column.header} tags", unsplit)
             values = each(lambda cell: to_list(cell, separator), cells)
         case "boolean":
             values = each(to_boolean, cells)
         case "url":
             values = each(to_url, cells)
-        case "category" | "text":
+        case "category":
             values = each(to_text, cells)
+        case "text":
+            values = each(to_text if headers.OTHER_TITLE(column.header) else to_prose, cells)
     if column.is_ordered or column.kind == "boolean":
         pairs = zip(cells, values, strict=True)
         unread = [cell for cell, value in pairs if value is None and not is_missing(cell)]

@@ -15,14 +15,14 @@ from .cells import Cell, as_string, each, to_boolean
 from .columns import sample_of, share
 from .dates import could_be_date, looks_like_date, read_dates
 from .files import Source, read_table
-from .identity import id_of
 from .items import Items
 from .numbers import read_numbers, written
+from .orders import did_not_stand, users_of
 from .table import Table
 
 LIKE_SHARE_OF_SCALE = 0.7
 _OUT_OF = re.compile(r"\s*(/|out of)\s*\d.*")
-_TURNED_DOWN = re.compile(r"(?i)remove|return|refund|cancel|dislike|skip")
+_VERDICTS = {"like": True, "up": True, "dislike": False, "down": False}
 
 
 @dataclass
@@ -53,12 +53,18 @@ def read_events(source: Source, items: Items, report: Report) -> Events:
     user = user or _only_column_left(table, [item, rating, time])
 
     rows = np.array([row_of(cell) for cell in table.columns[item]], np.int64)
-    users = np.array([id_of(cell) for cell in table.columns[user]], object)
+    users = np.array(users_of(table, user), object)
     anonymous = np.array([name is None for name in users])
     usable = (rows >= 0) & ~anonymous
     # The rating in a row of totals must not set the scale.
     liked = np.zeros(len(table), bool)
     liked[usable], like_from = _likes(table.only(usable.tolist()), rating, settings, report)
+    undone = did_not_stand(table) & usable
+    liked &= ~undone
+    if undone.any():
+        report.notes.append(
+            f"{undone.sum():,} events were refunded, cancelled or turned down, and are no likes."
+        )
     order = _oldest_first(table, time, settings, report)
     kept = order[usable[order]]
 
@@ -181,17 +187,14 @@ def _likes(
     table: Table, rating: str | None, settings: Settings, report: Report
 ) -> tuple[NDArray[np.bool_], float | None]:
     """An event without a rating is a like. An amount, such as hours, is no rating."""
-    wanted = np.ones(len(table), bool)
-    for header in filter(headers.ACTION, table.columns):
-        wanted &= [not _TURNED_DOWN.search(as_string(cell)) for cell in table.columns[header]]
     if rating is None:
         report.notes.append(
             "Found no ratings, so events count as likes. --event-rating names them."
         )
-        return wanted, None
+        return np.ones(len(table), bool), None
     cells = each(_without_scale, table.columns[rating])
     if share(written, sample_of(cells)) < 0.5:
-        read = each(to_boolean, cells)
+        read = each(lambda cell: _VERDICTS.get(as_string(cell).lower(), to_boolean(cell)), cells)
     else:
         read, _ = read_numbers(
             cells, table.place(rating), mark=settings.decimal, likely_mark=table.decimal_mark
@@ -208,7 +211,7 @@ def _likes(
     report.notes.append(
         f"A {rating!r} of {like_from:g} or more is a like. --like-from changes that."
     )
-    return wanted & ~(ratings < like_from), round(float(like_from), 6)
+    return ~(ratings < like_from), round(float(like_from), 6)
 
 
 def _oldest_first(table: Table, time: str | None, settings: Settings, report: Report) -> Rows:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -22,18 +23,20 @@ from ..schema import Report
 from ..settings import Settings
 from . import headers
 from .cells import to_cell
+from .feeds import feed_rows
 from .numbers import written
 from .table import LONGEST_CELL, MOST_COLUMNS, Table, TableMaker
 
 Source: TypeAlias = str | Path | pd.DataFrame
 
 LARGEST_FILE = 2 * 1024**3
+_MARKUP = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!doctype|rss|feed|html)\b", re.IGNORECASE)
 _SEPARATORS = ",;\t|"
 
 
 def read_table(source: Source, what: str, settings: Settings, report: Report) -> Table:
-    """`what` is "items" or "events"."""
-    header = settings.header if what == "items" else settings.events_header
+    """`what` is "items", "events" or "stock"."""
+    header = {"items": settings.header, "events": settings.events_header}.get(what)
     if isinstance(source, pd.DataFrame):
         frame = source.reset_index() if any(source.index.names) else source
         columns = [frame.iloc[:, place].tolist() for place in range(frame.shape[1])]
@@ -77,10 +80,12 @@ def _read_file(path: Path, maker: TableMaker, settings: Settings) -> Table:
         return maker.of_columns(table.column_names, [part.to_pylist() for part in table.columns])
     if suffix in (".xlsx", ".xlsm"):
         return maker.of_grid(_sheet(content, maker, settings.sheet), ",")
+    if suffix in (".xml", ".rss", ".atom") or _MARKUP.match(content):
+        return _of_records(feed_rows(content, path.name), maker)
     if suffix not in (".csv", ".tsv", ".tab", ".txt", ".dat", ".json", ".jsonl", ".ndjson", ""):
         raise InputError(
             f"Cannot read {suffix} files. Export {path.name} as CSV, TSV, JSON, JSON Lines, "
-            "Parquet or xlsx."
+            "Parquet, xlsx or an XML feed."
         )
     try:
         text = content.decode(settings.encoding or "utf-8").removeprefix("\ufeff")
@@ -141,12 +146,16 @@ def _delimited(text: str, maker: TableMaker) -> Table:
         quoting=_quoting(text, separator),
     )
     grid: list[list[Any]] = []
-    line = 0
+    line = empty = 0
     try:
         for row in reader:
-            maker.check_width(len(row))
-            grid.append(row)
             line = reader.line_num
+            # Millions of empty lines fit in a small gzip, and must not each take memory.
+            if any(row):
+                maker.check_width(len(row))
+                grid.append(row)
+            else:
+                empty += 1
     except csv.Error as error:
         cause = (
             f"a cell passes the limit of {LONGEST_CELL:,} characters, or a quote is never closed"
@@ -155,6 +164,7 @@ def _delimited(text: str, maker: TableMaker) -> Table:
             "cell are doubled"
         )
         raise InputError(f"{maker.name}, line {line + 1}: {cause}.") from error
+    maker.report.leave_out(f"{maker.what}: empty rows", empty)
     return maker.of_grid(grid, separator)
 
 
@@ -162,8 +172,8 @@ def _quoting(text: str, separator: str) -> Any:
     """Spreadsheets quote whole TSV cells. Databases write TSV in which a quote is only text."""
     if separator != "\t":
         return csv.QUOTE_MINIMAL
-    cells = (cell for line in text.splitlines() for cell in line.split("\t"))
-    bare = any(cell[:1] == '"' and '"' in cell[1:].replace('""', "")[:-1] for cell in cells)
+    cells = (found[0] for found in re.finditer(r'(?<![^\t\r\n])"[^\t\r\n]*', text))
+    bare = any('"' in cell[1:].replace('""', "")[:-1] for cell in cells)
     return csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
 
 
@@ -181,16 +191,17 @@ def _json(text: str, maker: TableMaker) -> Table:
         records = _records_in(records[0])
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f"{maker.name} must hold one JSON object for each row.")
-    rows = [_flat(record) for record in records]
+    return _of_records([_flat(record) for record in records], maker)
+
+
+def _of_records(rows: list[dict[str, Any]], maker: TableMaker) -> Table:
     names = list(dict.fromkeys(name for row in rows for name in row))
     maker.check_width(len(names))
     return maker.of_columns(names, [[row.get(name) for row in rows] for name in names])
 
 
 def _skip_space(text: str, place: int) -> int:
-    while place < len(text) and text[place].isspace():
-        place += 1
-    return place
+    return found.start() if (found := re.compile(r"\S").search(text, place)) else len(text)
 
 
 def _lists_of_objects(document: dict[str, Any]) -> Iterator[list[Any]]:

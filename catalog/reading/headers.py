@@ -25,6 +25,7 @@ ID = Meaning(
     rf"|^({_THING}|imdb|tmdb|region|winery|brand|category|rating|order) ?(id|no|number|code|key)$"
     r"|^(code|key|no|artikel ?(nummer|nr)|r[eé]f[eé]rence)$|编号|货号"
 )
+SKU = Meaning(r"\bsku$")
 OWN_TITLE = Meaning(
     rf"^({_THING} ?)?(title|name)$|^(titel|titre|t[ií]tulo|nombre|nom|书名|名称|标题)$"
 )
@@ -35,12 +36,27 @@ OTHER_TITLE = Meaning(
     r"^(original|alt\w*|english|other|local) ?(title|name)s?$|^(aka|alias(es)?|原名)$"
 )
 PRICE = Meaning(
-    r"price|preis\b|^retail$|\b(prix|precio|pre[cç]o|prezzo|msrp)\b|价格|定价|售价|单价"
+    r"price|preis\b|prijs\b|^retail$|\b(prix|precio|pre[cç]o|prezzo|msrp|цена)\b|价格|定价|售价|单价"
 )
 FORMER_PRICE = Meaning(r"\b(compare|was|old|original|list|regular|msrp|rrp)\b")
-SELLING_PRICE = Meaning(r"retail|selling|\b(sales?|current|final|unit) price|verkauf|售价")
-SIDE_PRICE = Meaning(r"shipping|delivery|\bper\b|\btax\b")
-SALE_PRICE = Meaning(r"^(sale|discount(ed)?|special|offer) ?price$")
+SELLING_PRICE = Meaning(r"retail|selling|\b(sales?|current|final) price|verkauf|售价")
+EARLIER_PRICE = Meaning(
+    r"^(compare( ?at)?|was|old|original|regular) ?price$|^(alter preis|ancien prix)$"
+)
+_BY_MEASURE = r"kilo|\b(per ?)?(kg|lb|oz|100 ?(g|ml)|lit(er|re))\b|grundpreis"
+BY_MEASURE = Meaning(_BY_MEASURE)
+SIDE_PRICE = Meaning(rf"shipping|delivery|\b(per|pro|par|por)\b|\btax\b|{_BY_MEASURE}")
+SALE_PRICE = Meaning(
+    r"^(sale|discount(ed)?|special|offer|promo\w*|reduced) ?price$|^(angebots|aktions|sonder)preis$"
+    r"|^(prix|precio|pre[cç]o|prezzo) (promo\w*|rebajado|(de |in )?off?erta|soldé|scontato)$"
+)
+DISCOUNT = Meaning(r"^(discount|rabatt|remise|descuento|sconto)( ?(percent\w*|pct|rate|amount))?$")
+ON_SALE = Meaning(r"^(is )?(on ?sale|sale( (active|enabled|on))?)$")
+_SALE = r"(sale|special|discount|promo\w*|offer)\b"
+SALE_STARTS = Meaning(rf"{_SALE}.*\b(starts?|from|begins?)\b")
+SALE_ENDS = Meaning(rf"{_SALE}.*\b(ends?|to|until|expir\w+)\b")
+SALE_DATES = Meaning(r"^sale price effective date$")
+CURRENCY = Meaning(r"^(price )?(currency( ?code)?|währung|devise|moneda|valuta)$")
 YEAR = Meaning(r"^((release|pub\w*) ?)?(year|jahr|ann[eé]e|a[nñ]o|年份)$")
 DATE = Meaning(
     r"date|time ?stamp|\b(released?|published|time|datum|fecha|ts|when|day)\b| at$|日期|时间"
@@ -51,6 +67,7 @@ PROSE = Meaning(
     r"descri|summary|synopsis|overview|\b(body|plot|about|details|review)\b|subtitle|简介"
 )
 MANY = Meaning(r"\b(tags?|genres?|categories|keywords|labels|colou?rs|sizes|features|cast)\b|标签")
+BLENDED = Meaning(r"\b(colou?rs?|materials?|fabrics?|farben?|couleurs?)\b")
 MAKER = Meaning(
     r"brand|vendor|maker|manufacturer|author|publisher|developer|studio|director|artist|winery"
     r"|translator|\b(cast|actors?|stars|series|marke)\b|作者|品牌|出版社"
@@ -62,10 +79,30 @@ VOTES = Meaning(
 IN_STOCK = Meaning(
     r"^(is )?(in ?stock|available|availability|stock ?(status|level|qty|quantity)?|库存)$"
     r"|^inventory( (qty|quantity|count|level))?$|^(qty|quantity)( (on hand|available|in stock))?$"
-    r"|^(on hand|(lager)?bestand|vorrätig|en stock|existencias)$"
+    r"|^(on hand|(lager)?bestand|vorrätig|lieferbar|verfügbar(keit)?|lager|en stock|existencias)$"
+    r"|^(disponib\w+|voorraad|op voorraad|estoque|giacenza|(в )?наличи[ие])$"
 )
 OUT_OF_STOCK = Meaning(r"^(is )?(sold ?out|out of stock|discontinued)$")
-PUBLISHED = Meaning(r"^(is )?(published|active|visible|enabled|status|veröffentlicht)$")
+PUBLISHED = Meaning(
+    r"^((is|product|item|listing|post|publish\w*) ?)?(published|active|visible|enabled|status)$"
+    r"|^(visibility|sichtbar|visibili)|^(veröffentlicht|aktiv|publié|acti[fv]o?|statut|publicado)$"
+    r"|^(estado|pubblicato|attivo|stato|ativo|gepubliceerd|actief|опубликован\w*|статус|状态|上架)$"
+)
+WITHHELD = Meaning(
+    r"^(is )?(hidden|disabled|draft|archived|deleted|inactive|incomplete|unpublished)$"
+)
+OF_A_VARIANT = Meaning(
+    r"^(variant|variation|option ?\d*( value)?\b)|^(colou?r|size|farbe|größe|taille|couleur|talla)$"
+)
+OF_AN_ORDER = Meaning(
+    r"^(order|invoice) ?(id|no|number|status|date|total)?$|^line ?item|^(financial|payment) status$"
+    r"|^paid at$|^bestell(nummer|datum|status)|^(numéro de )?commande$|订单号"
+)
+OF_A_CUSTOMER = Meaning(
+    r"\bbilling\b|^(customer|buyer|recipient|kunden?) ?(first |last |full )?"
+    r"(name|e ?mail|phone|address|note)"
+    r"|^(shipping|ship|delivery)( to)? (first |last )?(name|street|address\w*|phone|zip|postcode)"
+)
 PRIVATE = Meaning(
     r"(?<!shipping )(?<!delivery )(?<!mana )\bcosts?\b|(unit|item|landed|last|std|avg)cost"
     r"|^cost(price|per)|\bcogs\b|margin|^g[mp]$|mark ?up|profit|supplier|wholesale|commission"
@@ -77,6 +114,7 @@ PRIVATE = Meaning(
     r"|\b(admin|staff|buyer|warehouse|office|manager) (notes?|comments?|only)"
     r"|^(notes?|comments?|memo|remarks?|bemerkung|notiz)( \d+)?$"
     r"|einkauf|^ek\b|lieferant|\bmarge\b|\b(cost[eo]|custo|coût|cout)\b|achat|revient|fournisseur"
+    r"|custom (label|number)|(adwords|ads) (label|grouping)|auto pricing min"
     r"|proveedor|de compra|inkoop|成本|进价|进货|采购|批发|毛利|利润|供应商|内部|备注|原価|仕入"
 )
 BOOKKEEPING = Meaning(
@@ -89,7 +127,17 @@ USER = Meaning(rf"{_PERSON}|^(uid|e ?mail|usuario)|用户")
 USER_ITSELF = Meaning(rf"^{_PERSON}$|(id|e ?mail|name|number)$|^e ?mail")
 ITEM = Meaning(rf"^{_THING} ?(id|sku|code)?$")
 RATING = Meaning(r"rating|\b(stars?|score|overall|liked?|recommended|bewertung)\b|评分|^r$")
-ACTION = Meaning(r"^(event|action|interaction|behaviou?r)( type| name)?$")
+ACTION = Meaning(
+    r"^(event|action|interaction|behaviou?r|reaction|feedback|vote|transaction)( type| name)?$"
+    r"|^type$"
+    r"|^((order|financial|payment|line|item|fulfillment|bestell) ?)?(status|statut|estado)$"
+    r"|^order state$"
+)
+UNDONE = Meaning(r"^(is )?(cancell?ed|refunded|returned|voided|disliked?)( at| on| date)?$")
+QUANTITY = Meaning(r"^((line ?item|item|order) )?(quantity|qty|menge)( refund| ordered)?$")
+ORDER = Meaning(r"^(order|invoice) ?(id|no|number)?$")
+OF_THE_WHOLE_ORDER = Meaning(r"^((order|financial|payment) )?status$|^cancell?ed (at|on)$")
+E_MAIL = Meaning(r"e ?mail")
 AMOUNT = Meaning(
     r"\b(hours|minutes|play ?time|plays|count|quantity|qty|amount|total|price|weight)\b"
 )

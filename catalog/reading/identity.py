@@ -12,13 +12,21 @@ from ..words import header_words
 from . import headers
 from .cells import Cell, as_string, to_boolean, to_text, to_url
 from .columns import sample_of, share
+from .misfits import refuse_variants
 from .numbers import written
-from .shops import Variants, none_left
+from .prices import PriceColumns, price_headers
+from .stock import none_left, says_sold_out
 from .table import Table
+from .variants import Variants
 
 # Narrower than for other cells: "Unknown" and "None" can be real titles.
 _PLACEHOLDERS = {"unknown", "nan", "NaN", "null", "NULL", "N/A", "n/a", "#N/A", "\\N"}
-_SOLD_OUT = re.compile(r"(?i)out.?of.?stock|^sold|unavailable|discontinued|^not (in stock|avail)")
+_WITHHELD = re.compile(
+    r"(?i)'?-1|draft|archived?|un(published|listed)|hidden|disabled|inactive|private|deleted|trash"
+    r"|incomplete|pending( review)?|offline|invisible|not (visible|published|active).*|deactivated"
+    r"|entwurf|inaktiv|deaktiviert|versteckt|brouillon|masqué|inactif|désactivé|borrador|oculto"
+    r"|inactivo|bozza|nascosto|rascunho|inativo|concept|verborgen|черновик|скрыт|下架|草稿"
+)
 
 
 def id_of(cell: Cell) -> str | None:
@@ -32,7 +40,13 @@ def title_of(cell: Cell) -> str | None:
 def plain_variants(table: Table, settings: Settings, report: Report) -> Variants:
     """An ordinary table, as products that have one variant each."""
     title = table.find(settings.title, "--title") if settings.title else _title(table, report)
+    if not settings.id:
+        refuse_variants(table, next(filter(headers.OWN_ID, table.columns), title), title)
     key = table.find(settings.id, "--id") if settings.id else _id(table, title, report)
+    if headers.SKU(key):
+        # A SKU is optional in many shops.
+        pairs = zip(table.columns[key], table.columns[title], strict=True)
+        table.columns[key] = [code or (None if _is_a_total(name) else name) for code, name in pairs]
     seen: set[str] = set()
     kept: list[bool] = []
     filled = [sum(map(bool, row)) for row in zip(*table.columns.values(), strict=True)]
@@ -42,7 +56,7 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
             reason = "rows without an id"
         elif item in seen:
             reason = "rows that repeat an earlier id"
-        elif (name is None and count == 1) or re.fullmatch(r"(?i)(grand )?(total|sum)s?:?", item):
+        elif (name is None and count == 1) or _is_a_total(item):
             reason = "rows that are a note or a total"
         else:
             reason = None
@@ -56,7 +70,28 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
             f"Many rows repeat a {key!r}. If they are variants, pass their SKU as --id."
         )
     table = table.only(kept)
-    return Variants(table, key, title, _statuses(table, report), _codes(table, key, title), set())
+    variants = Variants(table, key, title, _statuses(table, report), _codes(table, key, title))
+    _add_prices(variants, settings, report)
+    return variants
+
+
+def _is_a_total(cell: Cell) -> bool:
+    return re.fullmatch(r"(?i)(grand )?(total|sum)s?:?", as_string(cell)) is not None
+
+
+def _add_prices(variants: Variants, settings: Settings, report: Report) -> None:
+    table = variants.table
+    parts = price_headers(table, settings)
+    if len(parts) < 2:
+        return
+    cells = {part: table.columns[header] for part, header in parts.items()}
+    prices, price = PriceColumns(cells, table, settings).prices(), parts.pop("price")
+    for part, header in parts.items():
+        variants.used[header] = part.replace("_", " ")
+        del table.columns[header]
+    variants.set_prices(price, prices)
+    for part in parts.keys() & {"sale_price", "discount", "discount_percent"}:
+        report.notes.append(f"Took {price!r} as the price, and {parts[part]!r} while it applies.")
 
 
 def _uniqueness(cells: list[Cell]) -> float:
@@ -101,15 +136,21 @@ def _id(table: Table, title: str, report: Report) -> str:
     scores = {
         header: score for header in public if header != title and (score := likelihood(header))
     }
-    if not scores:
-        titles = Counter(filter(None, table.columns[title]))
-        rows = set(zip(*table.columns.values(), strict=True))
-        if len(rows) > len(titles) + table.columns[title].count(None):
+    titles = Counter(filter(None, table.columns[title]))
+    if not scores and len(set(zip(*table.columns.values(), strict=True))) > len(
+        titles
+    ) + table.columns[title].count(None):
+        links = (h for h, cells in table.columns.items() if share(to_url, cells[:100]) == 1)
+        scores = {
+            h: 1 for h in links if not headers.IMAGE(h) and _uniqueness(table.columns[h]) == 1
+        }
+        if not scores:
             raise InputError(
                 f"{table.name} has no id column, and different rows share the title "
                 f"{titles.most_common(1)[0][0]!r}. Add an id column, or name one with --id. "
                 f"--id {title!r} keeps the first row of each title."
             )
+    if not scores:
         report.notes.append("Found no id column, so the titles serve as ids. --id names one.")
         return title
     chosen = max(scores, key=lambda header: scores[header])
@@ -137,22 +178,16 @@ def _codes(table: Table, key: str, title: str) -> dict[str, str]:
 
 
 def _statuses(table: Table, report: Report) -> list[str]:
-    def sold_out(cell: Cell) -> bool:
-        return _SOLD_OUT.search(as_string(cell)) is not None
-
-    def out_of_stock(cell: Cell) -> bool:
-        return sold_out(cell) or to_boolean(cell) is False or none_left(cell)
-
     def unpublished(cell: Cell) -> bool:
-        words = "draft archived unpublished hidden disabled inactive private deleted".split()
-        return to_boolean(cell) is False or as_string(cell).lower() in words
+        return to_boolean(cell) is False or _WITHHELD.fullmatch(as_string(cell)) is not None
 
     statuses = [OFFERED] * len(table)
     for meaning, test, status in (
-        (headers.IN_STOCK, out_of_stock, SOLD_OUT),
+        (headers.IN_STOCK, none_left, SOLD_OUT),
         (headers.OUT_OF_STOCK, to_boolean, SOLD_OUT),
-        (headers.PUBLISHED, sold_out, SOLD_OUT),
+        (headers.PUBLISHED, says_sold_out, SOLD_OUT),
         (headers.PUBLISHED, unpublished, UNPUBLISHED),
+        (headers.WITHHELD, to_boolean, UNPUBLISHED),
     ):
         for header in filter(meaning, table.columns):
             rows = [row for row, cell in enumerate(table.columns[header]) if test(cell)]

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 from urllib.parse import quote
 
 from ...errors import InputError
+from ..pages import PagePassage
 from ..schema import OFFERED, ON_SALE, SOLD_OUT, UNPUBLISHED, Column, Report, Schema
 from ..settings import ColumnSettings, Settings
 from ..words import sql_name
@@ -16,7 +18,11 @@ from .cells import Cell, as_string, each
 from .columns import infer_kind, read_column, sample_of, summarise
 from .files import Source, read_table
 from .identity import id_of, noun_for, plain_variants, title_of
-from .shops import Variants, shop_variants
+from .misfits import refuse_orders
+from .numbers import currency_sign, is_currency
+from .prices import price_likelihood
+from .shops import layout_of, shop_variants
+from .variants import Variants
 
 Values = dict[str, list[Any]]
 _TITLE_YEAR = re.compile(r"[(\[（]((?:18|19|20)\d\d)(?:[-–]\d{0,4})?[)\]）]\s*$")
@@ -31,11 +37,22 @@ class Items:
     variants: Values | None
     codes: dict[str, str]
     settings: Settings
+    pages: Sequence[PagePassage] = ()
 
 
-def read_items(source: Source, settings: Settings, report: Report) -> Items:
+def read_items(
+    source: Source, settings: Settings, report: Report, stock: Source | None = None
+) -> Items:
+    """`stock` is a shop's inventory file."""
     table = read_table(source, "items", settings, report)
-    variants = shop_variants(table, settings, report) or plain_variants(table, settings, report)
+    if layout := layout_of(table, settings):
+        left = None if stock is None else read_table(stock, "stock", settings, report)
+        variants = shop_variants(layout, left, settings, report)
+    elif stock is not None:
+        raise InputError(f"--stock goes with a shop's export. Give {table.name} a stock column.")
+    else:
+        refuse_orders(table)
+        variants = plain_variants(table, settings, report)
     if not variants.statuses:
         raise InputError(f"{table.name} has no products. Export it again.")
     ids = [as_string(cell) for cell in variants.table.columns[variants.id]]
@@ -52,11 +69,11 @@ def read_items(source: Source, settings: Settings, report: Report) -> Items:
         title=variants.title,
         noun=settings.noun or noun_for(variants),
         columns=[],
+        used=variants.used,
         descriptive_titles=median(len(title.split()) for title in values["title"]) >= 6,
     )
-    schema.ignored |= dict.fromkeys(variants.unused, "not used from a shop's export")
     _read_columns(variants, schema, values, settings, report)
-    _settle_price(schema, values, settings, report)
+    _settle_price(schema, values, variants, settings, report)
     _add_derived(schema, values, settings)
     offers = None
     if variants.per_variant:
@@ -73,8 +90,7 @@ def _read_columns(
     variants: Variants, schema: Schema, values: Values, settings: Settings, report: Report
 ) -> None:
     table = variants.table
-    chosen = {sql_name(header): own for header, own in settings.columns.items()}
-    present = {sql_name(header) for header in table.columns}
+    present = set(map(sql_name, [*table.columns, *variants.used]))
     if absent := [header for header in settings.columns if sql_name(header) not in present]:
         report.notes.append(
             f"The settings name columns that {table.name} lacks: {', '.join(absent)}."
@@ -82,11 +98,12 @@ def _read_columns(
     for header, cells in table.columns.items():
         if header in (variants.id, variants.title):
             continue
-        own = chosen.get(sql_name(header), ColumnSettings())
-        if _is_private(header, cells) if own.hidden is None else own.hidden:
+        own = settings.of_column(header)
+        sample = sample_of(cells)
+        is_idle = header in variants.unwanted and not sample
+        if _is_private(header, cells) and not is_idle if own.hidden is None else own.hidden:
             schema.hidden.append(header)
             continue
-        sample = sample_of(cells)
         wanted = own.kind is not None or own.hidden is False
         if reason := _why_ignored(header, variants, wanted) if sample else "empty":
             schema.ignored[header] = reason
@@ -102,6 +119,8 @@ def _read_columns(
             per_variant=header in variants.per_variant,
         )
         read = read_column(table, column, settings, report)
+        if header == variants.regular_price:
+            column.role, column.header = "regular_price", ""
         if (
             column.kind == "url"
             and not wanted
@@ -114,15 +133,21 @@ def _read_columns(
 
 
 def _is_private(header: str, cells: list[Cell]) -> bool:
-    """By its header, or by the keys of the JSON objects in its cells."""
+    """By its header, or by the keys of the JSON objects or key=value pairs in its cells."""
     objects = (cell for cell in cells[:1000] if isinstance(cell, str) and cell[0] in "{[")
     keys = {key for cell in objects for key in re.findall(r"[\"']([^\"']+)[\"']\s*:", cell)}
-    return any(map(headers.PRIVATE, {header, *keys}))
+    pairs = (
+        cell for cell in set(cells) if isinstance(cell, str) and "=" in cell and "<" not in cell
+    )
+    keys |= {key for cell in pairs for key in re.findall(r"(?:^|[,;|&])\s*([\w ]{2,30})=", cell)}
+    return headers.OF_A_CUSTOMER(header) or any(map(headers.PRIVATE, {header, *keys}))
 
 
 def _why_ignored(header: str, variants: Variants, wanted: bool) -> str | None:
     cells = variants.table.columns[header]
-    if wanted or headers.PRICE(header) or header in variants.per_variant:
+    if header in variants.unwanted and not wanted:
+        return "not for shoppers"
+    if wanted or headers.PRICE(header) or header in (*variants.per_variant, ON_SALE):
         return None
     if headers.ID(header) or headers.BOOKKEEPING(header):
         return "bookkeeping"
@@ -130,55 +155,58 @@ def _why_ignored(header: str, variants: Variants, wanted: bool) -> str | None:
         header, sample_of(cells)
     ) != "date":
         return "stock"
+    if headers.WITHHELD(header) and infer_kind(header, sample_of(cells)) == "boolean":
+        return "status"
     if len(cells) >= 5 and len(set(cells)) == 1:
         return "constant"
     titles = each(id_of, variants.table.columns[variants.title])
-    same = sum(cell == title for cell, title in zip(cells, titles, strict=True))
+    same = sum(
+        cell is not None and cell == title for cell, title in zip(cells, titles, strict=True)
+    )
     return "repeats the title" if same > 0.9 * (len(cells) - cells.count(None)) else None
 
 
-def _settle_price(schema: Schema, values: Values, settings: Settings, report: Report) -> None:
+def _settle_price(
+    schema: Schema, values: Values, variants: Variants, settings: Settings, report: Report
+) -> None:
     """Leave the price role to one column: what the shopper pays."""
     prices = [column for column in schema.columns if column.role == "price"]
-    if len(prices) < 2:
-        return
 
     def likelihood(column: Column) -> tuple[int, ...]:
-        header = column.header
-        return (
-            column.name == "price",
-            not headers.SIDE_PRICE(header),
-            headers.PRICE(header),
-            not headers.FORMER_PRICE(header),
-            headers.SELLING_PRICE(header),
-            sum(value is not None for value in values[column.name]),
-        )
+        filled = sum(value is not None for value in values[column.name])
+        return column.header == variants.price, *price_likelihood(column.header), filled
 
-    main = max(prices, key=likelihood)
-    regular = max(
-        (c for c in prices if not headers.SALE_PRICE(c.header)), key=likelihood, default=main
-    )
-    sale = next((c for c in prices if headers.SALE_PRICE(c.header) and c is not regular), None)
-    if sale:
-        main = regular
-        pairs = list(zip(values.pop(sale.name), values[main.name], strict=True))
-        values[main.name] = [reduced or usual for reduced, usual in pairs]
-        schema.columns.remove(sale)
-        if ON_SALE not in values:
-            values[ON_SALE] = [bool(now and usual and now < usual) for now, usual in pairs]
-            schema.columns.append(
-                Column(name=ON_SALE, header="", kind="boolean", per_variant=main.per_variant)
-            )
-    for column in prices:
-        column.role = "price" if column is main else None
+    if not (main := max(prices, key=likelihood, default=None)):
+        return
+    main.unit = _currency(main.unit or variants.currency or _in_header(main.header), settings)
+    if regular := schema.with_role("regular_price"):
+        regular.unit = main.unit
+    for column in (column for column in prices if column is not main):
+        column.role = None
         # Any other price beside the shopper's may well be the owner's own.
         public = headers.FORMER_PRICE(column.header) or headers.SIDE_PRICE(column.header)
-        if column not in (main, sale) and not public and not _is_shown(column.header, settings):
+        if not public and settings.of_column(column.header).hidden is not False:
             schema.columns.remove(column)
             schema.hidden.append(column.header)
             del values[column.name]
-    also = f", and {sale.header!r} where an item has one" if sale else ""
-    report.notes.append(f"Took {main.header!r} as the price{also}.")
+    if len(prices) > 1:
+        report.notes.append(f"Took {main.header!r} as the price.")
+    if headers.BY_MEASURE(main.header):
+        main.role = None
+        report.notes.append(f"{main.header!r} is a price by weight or volume, so items have none.")
+
+
+def _in_header(header: str) -> str:
+    signs = map(currency_sign, re.findall(r"[^\W_]+|\S", header))
+    return next(filter(is_currency, signs), "")
+
+
+def _currency(found: str, settings: Settings) -> str:
+    given = currency_sign(settings.currency or found)
+    # Many currencies are written with a dollar sign, and two with the yen's.
+    if settings.currency and found not in ("", "$", "¥", given):
+        raise InputError(f"--currency says {given}, but the file's prices are in {found}.")
+    return given if settings.currency else found
 
 
 def _add_derived(schema: Schema, values: Values, settings: Settings) -> None:
@@ -202,6 +230,7 @@ def _products(schema: Schema, variants: Values) -> tuple[Values, Values]:
     for row, item in enumerate(variants["id"]):
         groups[item].append(row)
     products: Values = {name: [] for name in variants}
+    prices = variants[price.name] if (price := schema.with_role("price")) else [0] * len(statuses)
     for rows in groups.values():
         status = min((statuses[row] for row in rows), key=(OFFERED, SOLD_OUT, UNPUBLISHED).index)
         rows = [row for row in rows if statuses[row] == status]
@@ -212,6 +241,8 @@ def _products(schema: Schema, variants: Values) -> tuple[Values, Values]:
                 merged = tuple(dict.fromkeys(part for parts in present for part in parts)) or None
             elif name == ON_SALE:
                 merged = max(present, default=None)
+            elif column and column.role == "regular_price":
+                merged = cells[min(rows, key=lambda row: prices[row] or 0)]
             else:
                 merged = min(present, default=None)
             products[name].append(merged)
@@ -219,18 +250,12 @@ def _products(schema: Schema, variants: Values) -> tuple[Values, Values]:
     return products, {name: [cells[row] for row in offered] for name, cells in variants.items()}
 
 
-def _is_shown(header: str, settings: Settings) -> bool:
-    """Whether the owner has asked for this column."""
-    own = (own for name, own in settings.columns.items() if sql_name(name) == sql_name(header))
-    return any(column.hidden is False for column in own)
-
-
 def _as_inferred(schema: Schema, settings: Settings) -> Settings:
     # A column that this export lacks may be back in the next, and must be hidden then too.
     columns = {header: own for header, own in settings.columns.items() if own.hidden}
     columns |= {header: ColumnSettings(hidden=True) for header in schema.hidden}
     for column in (column for column in schema.columns if column.header):
-        shown = False if _is_shown(column.header, settings) else None
+        shown = False if settings.of_column(column.header).hidden is False else None
         columns[column.header] = ColumnSettings(
             kind=column.kind, description=column.description, hidden=shown
         )

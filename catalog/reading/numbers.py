@@ -62,6 +62,14 @@ def is_currency(unit: str) -> bool:
     return unit in _CURRENCIES
 
 
+def currency_sign(name: str) -> str:
+    """
+    >>> [currency_sign(name) for name in ("eur", "€", "chf")]
+    ['€', '€', 'CHF']
+    """
+    return _CURRENCY.get(name.strip().lower(), name.strip().upper())
+
+
 def is_free(cell: Cell) -> bool:
     return isinstance(cell, str) and len(cell) < 40 and _FREE.match(cell) is not None
 

@@ -1,265 +1,219 @@
-"""Shopify and WooCommerce product exports, as one row for each variant."""
+"""Reads a shop's export as its platform's description says, into a row for each variant."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from datetime import date
-from typing import NamedTuple
+from collections import Counter
 
 from ...errors import InputError
-from ..schema import OFFERED, ON_SALE, SOLD_OUT, UNPUBLISHED, Report
+from ..platform import Platform
+from ..schema import Report
 from ..settings import Settings
 from ..words import sql_name
 from . import headers
-from .cells import Cell, as_string, to_boolean
-from .dates import read_dates
-from .numbers import written
+from .cells import Cell, as_string, to_prose
+from .layout import Layout, Row, is_named, platforms
+from .prices import PARTS, PriceColumns
+from .products import Options, Product, options_of, pairs_in, products_of, split
+from .stock import Stock, key_of, read_stock, status_of
 from .table import Table
+from .variants import Variants
 
-Row = dict[str, Cell]
-
-_WOO_TYPES = frozenset({"simple", "variable", "variation", "grouped", "external"})
-_WOO_USED = re.compile(
-    r"(id|type|sku|name|published|in_stock|stock|images|parent|categories|tags|brands)$"
-    r"|visibility|.*description|.*price|external_url|attribute_"
-)
-_SHOPIFY_OWN = re.compile(
-    r"(variant|image|product_image|seo|option\d|included|price|compare_at|inventory|weight|unit_price"
-    r"|google_shopping(?!_gender|_age_group))_|(url_)?handle$|title$|body|description$|published"
-    r"|status$|gift_card|price$|sku$|barcode|charge_tax|tax_code|requires_shipping|fulfillment"
-    r"|continue_selling|tags$"
-)
-
-
-class Price(NamedTuple):
-    now: Cell
-    before: Cell
-
-    @property
-    def is_reduced(self) -> bool:
-        now, before = (own.by_mark if (own := written(cell)) else {} for cell in self)
-        marks = now.keys() & before.keys()
-        return bool(marks) and all(now[mark] < before[mark] for mark in marks)
+_RESERVED = ("price", "title", "id", "description", "image", "url")
+_NO_COLUMNS = {
+    "name",
+    "needs",
+    "marked",
+    "fields",
+    "separators",
+    "ignored",
+    "ignored_attributes",
+    "options",
+}
+_PATTERNS = {"pairs", "option_pairs", "option_separator", "header_noise"}
 
 
-@dataclass
-class Variants:
-    """A table with a row for each variant, in which a product's own cells repeat."""
-
-    table: Table
-    id: str
-    title: str
-    statuses: list[str]
-    codes: dict[str, str]
-    per_variant: set[str]
-    unused: list[str] = field(default_factory=list)
-
-
-class _Collector:
-    def __init__(self, source: Table, id_header: str, title_header: str) -> None:
-        self.source, self.id, self.title = source, id_header, title_header
-        self.rows: list[Row] = []
-        self.statuses: list[str] = []
-        self.reduced: list[bool] = []
-        self.codes: dict[str, str] = {}
-        self.options: set[str] = set()
-
-    def add(self, product: Row, options: Row, price: Price, status: str, codes: list[Cell]) -> None:
-        options = {_option_name(name, product): values for name, values in options.items()}
-        self.rows.append(product | {"price": price.now} | options)
-        self.reduced.append(price.is_reduced)
-        self.options |= set(options)
-        self.statuses.append(status)
-        for code in filter(None, codes):
-            self.codes.setdefault(as_string(code).lstrip("'"), as_string(product[self.id]))
-
-    def finish(self, unused: Iterable[str] = ()) -> Variants:
-        names = dict.fromkeys(name for row in self.rows for name in row)
-        # Shopify repeats an option for the whole product, where it would match any variant.
-        options = {sql_name(name) for name in self.options}
-        kept = [name for name in names if name in self.options or sql_name(name) not in options]
-        columns = {name: [row.get(name) for row in self.rows] for name in kept}
-        varying = self.options | {"price"}
-        if any(self.reduced) and ON_SALE not in map(sql_name, columns):
-            columns[ON_SALE] = ["yes" if reduced else "no" for reduced in self.reduced]
-            varying.add(ON_SALE)
-        table = Table(self.source.name, columns, self.source.separator)
-        filled = [header for header in unused if any(self.source.columns[header])]
-        return Variants(table, self.id, self.title, self.statuses, self.codes, varying, filled)
+def layout_of(table: Table, settings: Settings) -> Layout | None:
+    """By the owner's description or, without one, by the first that fits."""
+    if own := settings.platform:
+        layout = Layout(own, table)
+        for purpose, wanted in _purposes(own):
+            if not layout.headers(wanted):
+                table.find(wanted, f"`{purpose}` under [platform]")
+        return layout
+    layouts = (Layout(platform, table) for platform in platforms())
+    return next((layout for layout in layouts if layout.fits), None)
 
 
-def _option_name(name: str, product: Row) -> str:
-    name = name.replace("colour", "color")
-    return f"{name} option" if name in product or name in ("price", "title", "id") else name
-
-
-def shop_variants(table: Table, settings: Settings, report: Report) -> Variants | None:
-    """None if the table is neither kind of export."""
-    own = {sql_name(header): header for header in table.columns}
-    types = {as_string(cell).split(",")[0] for cell in table.columns.get(own.get("type", ""), [])}
-    is_woocommerce = own.keys() >= {"name", "regular_price"} and own.keys() & {"id", "sku"}
-    is_shopify = "title" in own and own.keys() & {"handle", "url_handle"}
-    if is_shopify and own.keys() & {"option1_value", "variant_price"}:
-        shop, variants = "Shopify", _shopify(table, own, report)
-    elif is_woocommerce and types & _WOO_TYPES:
-        shop, variants = "WooCommerce", _woocommerce(table, own, settings.date_order, report)
-    elif any(len(_WOO_TYPES & set(cells[:2000])) > 1 for cells in table.columns.values()):
+def shop_variants(
+    layout: Layout, stock_table: Table | None, settings: Settings, report: Report
+) -> Variants:
+    platform, source = layout.platform, layout.table
+    ids = layout.headers(platform.id)
+    if not ids:
         raise InputError(
-            f"{table.name} looks like a WooCommerce export without its English columns Type, Name "
-            "and Regular price. Export all columns, with English as your profile's language."
+            f"{source.name} is a {platform.name} export without its ids. Export all columns."
         )
-    else:
-        return None
-    for flag, given, used in (
-        ("--id", settings.id, variants.id),
-        ("--title", settings.title, variants.title),
-    ):
+    key = next((header for header in ids if any(source.columns[header])), ids[0])
+    title = layout.headers(platform.title)[0]
+    for flag, given, used in (("--id", settings.id, key), ("--title", settings.title, title)):
         if given and sql_name(given) != sql_name(used):
-            raise InputError(f"{flag} cannot change a {shop} export, which always uses {used!r}.")
-    report.notes.append(f"Read as a {shop} export: one item for each product.")
+            raise InputError(
+                f"{flag} cannot change a {platform.name} export, which always uses {used!r}."
+            )
+    report.notes.append(f"Read as a {platform.name} export: one item for each product.")
+    products = products_of(layout, report)
+    every = [(product, row) for product in products for row in product.variants]
+    stock = read_stock(stock_table, layout) if stock_table else Stock()
+    _note_unknown_stock(layout, every, stock, report)
+    options = [options_of(layout, *own) for own in every]
+    used = {
+        h: purpose
+        for purpose, wanted in reversed(_purposes(platform))
+        for h in layout.headers(wanted)
+    }
+    used |= {h: name for name, wanted in platform.fields.items() for h in layout.headers(wanted)}
+    used |= dict.fromkeys(layout.headers(platform.options), "options")
+    others = _other_headers(layout, used)
+    cells = {own.id: _cells(layout, own, others) for own in products}
+    columns = {
+        key: [own.id for own, _ in every],
+        title: [layout.cell(own.head, platform.title) for own, _ in every],
+    }
+    names = dict.fromkeys(name for own in cells.values() for name in own)
+    columns |= {
+        name: [cells[own.id].get(name) for own, _ in every] for name in names if name not in columns
+    }
+    table = Table(source.name, columns, source.separator)
+    statuses = [status_of(layout, *own, stock) for own in every]
+    variants = Variants(table, key, title, statuses, _codes(layout, every, options), {"price"})
+    variants.used = {h: why.replace("_", " ") for h, why in used.items() if h not in (key, title)}
+    variants.unwanted = {
+        name for header, name in others.items() if is_named(header, platform.ignored)
+    }
+    variants.unwanted |= {name for name in names if is_named(name, platform.ignored_attributes)}
+    if every:
+        variants.set_prices(
+            "price", PriceColumns(_price_cells(layout, every), source, settings).prices()
+        )
+    _add_options(variants, options, platform)
     return variants
 
 
-def _rows(table: Table) -> list[Row]:
-    names = [sql_name(header) for header in table.columns]
-    rows = zip(*table.columns.values(), strict=True)
-    return [dict(zip(names, row, strict=True)) for row in rows]
+def _purposes(platform: Platform) -> list[tuple[str, str]]:
+    """Each column that the description reads, with what for."""
+    given = platform.model_dump(exclude=_NO_COLUMNS | _PATTERNS, exclude_defaults=True)
+    each = ((name, [own] if isinstance(own, str) else own) for name, own in given.items())
+    return [(name, wanted) for name, own in each for wanted in own]
 
 
-def _first(row: Row, *names: str) -> Cell:
-    return next((row[name] for name in names if row.get(name) is not None), None)
+def _other_headers(layout: Layout, used: dict[str, str]) -> dict[str, str]:
+    """The file's other columns, each with the name that it goes by."""
+    found, taken = {}, {*_RESERVED, *layout.platform.fields}
+    for header in (header for header in layout.table.columns if header not in used):
+        short = (
+            header if headers.PRIVATE(header) else re.sub(layout.platform.header_noise, "", header)
+        )
+        names = (short, header, f"{header} field")
+        found[header] = next(name for name in names if sql_name(name) not in taken)
+        taken.add(sql_name(found[header]))
+    return found
 
 
-def _word(row: Row, *names: str) -> str:
-    return as_string(_first(row, *names)).lower()
+def _cells(layout: Layout, product: Product, others: dict[str, str]) -> Row:
+    platform, head = layout.platform, product.head
+    # WooCommerce writes a line break as \n.
+    texts = (
+        as_string(head.get(h)).replace("\\n", "\n") for h in layout.headers(platform.description)
+    )
+    own: Row = {"description": "\n".join(dict.fromkeys(filter(None, map(to_prose, texts)))) or None}
+    for name, wanted in (platform.fields | {"image": platform.image, "url": platform.link}).items():
+        if layout.headers(wanted):
+            cell, separator = layout.cell(head, wanted), platform.separators.get(name)
+            own[name] = (split(as_string(cell), separator) or None) if separator else cell
+    own |= {name: head.get(header) for header, name in others.items()}
+    taken = {*_RESERVED, *map(sql_name, own)}
+    for name, value in pairs_in(layout.text(head, platform.attributes), platform.pairs).items():
+        own[f"{name.lower()} attribute" if sql_name(name) in taken else name.lower()] = value
+    return own
 
 
-def _split(cell: Cell) -> tuple[str, ...] | None:
-    parts = re.split(r"(?<!\\),|\s>\s|\|", as_string(cell))
-    return tuple(part.strip().replace("\\,", ",") for part in parts if part.strip()) or None
+def _price_cells(layout: Layout, every: list[tuple[Product, Row]]) -> dict[str, list[Cell]]:
+    platform, cells = layout.platform, {part: list[Cell]() for part in PARTS}
+    for product, variant in every:
+        # A variant without a price of its own has its product's, and so its product's sale.
+        inherits = product.has_own_row and not layout.cell(variant, platform.price)
+        row = (
+            product.head | {n: c for n, c in variant.items() if c is not None}
+            if inherits
+            else variant
+        )
+        own = {part: layout.cell(row, getattr(platform, part)) for part in PARTS}
+        if layout.holds(platform.discount_is_percent, row):
+            own["discount"], own["discount_percent"] = None, own["discount"]
+        for part, cell in own.items():
+            cells[part].append(cell)
+    return cells
 
 
-def none_left(cell: Cell) -> bool:
-    number = written(cell)
-    return number is not None and max(number.by_mark.values()) <= 0
+def _add_options(variants: Variants, options: list[Options], platform: Platform) -> None:
+    columns = variants.table.columns
+    for name in dict.fromkeys(name for own in options for name in own):
+        cells: list[Cell] = [own.get(name) for own in options]
+        header, namesake = name, variants.table.names.get(sql_name(name))
+        if sql_name(name) in (*_RESERVED, *platform.fields) or namesake in (
+            variants.id,
+            variants.title,
+        ):
+            header = f"{name} option"
+        elif namesake and namesake not in variants.unwanted:
+            # Products that lack the option may have a field of that name, such as a colour.
+            fields = (split(as_string(cell), "[;|]") or None for cell in columns.pop(namesake))
+            cells = [option or field for option, field in zip(cells, fields, strict=True)]
+        elif namesake:
+            variants.used[namesake] = "replaced by an option"
+            del columns[namesake]
+        columns[header] = cells
+        variants.per_variant.add(header)
 
 
-def _shopify(table: Table, own: dict[str, str], report: Report) -> Variants:
-    collector = _Collector(table, own.get("handle") or own["url_handle"], own["title"])
-    extras = [name for name in own if not _SHOPIFY_OWN.match(name) or headers.PRIVATE(own[name])]
-    products: dict[Cell, list[Row]] = defaultdict(list)
-    for row in _rows(table):
-        products[_first(row, "handle", "url_handle")].append(row)
-    report.leave_out("items: rows without an id", len(products.pop(None, [])))
-    for handle, rows in products.items():
-        head: Row = {name: cell for row in reversed(rows) for name, cell in row.items() if cell}
-        product: Row = {
-            collector.id: handle,
-            collector.title: head.get("title"),
-            "description": _first(head, "body_html", "description"),
-            "tags": _split(head.get("tags")),
-            "image": _first(head, "image_src", "product_image_url", "variant_image"),
-        } | {_short(own[name]): head.get(name) for name in extras}
-        withheld = to_boolean(_first(head, "published", "published_on_online_store")) is False
-        withheld |= _word(head, "status") in ("draft", "archived", "unlisted")
-        variants = [row for row in rows if _first(row, "option1_value", "variant_price", "price")]
-        report.leave_out("items: rows that only add a picture", len(rows) - (len(variants) or 1))
-        for row in variants or rows[:1]:
-            options: Row = {
-                _word(head, f"option{place}_name"): (as_string(row[f"option{place}_value"]),)
-                for place in (1, 2, 3)
-                if row.get(f"option{place}_value")
-                and _word(head, f"option{place}_name") not in ("", "title")
-            }
-            status = UNPUBLISHED if withheld else SOLD_OUT if _shopify_sold_out(row) else OFFERED
-            codes = [_first(row, "variant_sku", "sku"), _first(row, "variant_barcode", "barcode")]
-            chosen = " / ".join(map(as_string, options.values()))
-            codes += [head.get("title"), f"{head.get('title')} - {chosen}"]
-            before = _first(row, "variant_compare_at_price", "compare_at_price")
-            price = Price(_first(row, "variant_price", "price"), before)
-            collector.add(product, options, price, status, codes)
-    return collector.finish()
+def _codes(
+    layout: Layout, every: list[tuple[Product, Row]], options: list[Options]
+) -> dict[str, str]:
+    """Orders name a variant by its SKU, barcode or title. A name of two products joins neither."""
+    platform, pairs = layout.platform, set[tuple[str, str]]()
+    for (product, row), chosen in zip(every, options, strict=True):
+        title, values = (
+            layout.text(product.head, platform.title),
+            list(map(as_string, chosen.values())),
+        )
+        codes = [layout.text(row, own) for own in (platform.sku, platform.barcode, platform.title)]
+        codes += [layout.text(product.head, platform.sku), title]
+        codes += [f"{title} - {joint.join(values)}" for joint in (" / ", ", ")]
+        # Where variants follow their product, their ids are a series of their own.
+        codes += (
+            [layout.text(row, platform.id)] if platform.parent or not platform.variant_rows else []
+        )
+        pairs |= {(code, product.id) for code in codes if code}
+    counts = Counter(code for code, _ in pairs)
+    return {code: item for code, item in pairs if counts[code] == 1}
 
 
-def _short(header: str) -> str:
-    return header if headers.PRIVATE(header) else re.sub(r" \(product\.metafields.*", "", header)
-
-
-def _shopify_sold_out(row: Row) -> bool:
-    trackers = [row[n] for n in ("variant_inventory_tracker", "inventory_tracker") if n in row]
-    policy = _word(row, "variant_inventory_policy", "continue_selling_when_out_of_stock")
-    left = _first(row, "variant_inventory_qty", "inventory_quantity")
-    return all(trackers) and policy not in ("continue", "true") and none_left(left)
-
-
-def _woocommerce(
-    table: Table, own: dict[str, str], date_order: str | None, report: Report
-) -> Variants:
-    rows = _rows(table)
-    for name in own.keys() & {"date_sale_price_starts", "date_sale_price_ends"}:
-        days = read_dates(table.columns[own[name]], table.place(own[name]), date_order)
-        for row, day in zip(rows, days, strict=True):
-            row[name] = day and day.date().isoformat()
-    key = "id" if any(row.get("id") for row in rows) else "sku"
-    collector = _Collector(table, own[key], own["name"])
-    private = [name for name in own if headers.PRIVATE(own[name])]
-    children: dict[str, list[Row]] = defaultdict(list)
-    for row in rows:
-        if "variation" in _word(row, "type"):
-            children[as_string(row.get("parent"))].append(row)
-    for head in (row for row in rows if "variation" not in _word(row, "type")):
-        if not (head.get(key) or head.get("sku")):
-            report.leave_out("items: rows without an id", 1)
-            continue
-        texts = [as_string(head.get(name)) for name in ("short_description", "description")]
-        product: Row = {
-            collector.id: head.get(key) or head["sku"],
-            collector.title: head["name"],
-            "description": " ".join(texts).replace("\\n", " ").strip() or None,
-            "image": head.get("images"),
-            "url": head.get("external_url"),
-        }
-        product |= {n: _split(head[n]) for n in ("categories", "tags", "brands") if n in own}
-        product |= {own[name]: head.get(name) for name in private}
-        variants = children.pop(f"id:{as_string(head.get('id'))}", [])
-        variants += children.pop(as_string(head["sku"]), []) if head.get("sku") else []
-        for row in variants or [head]:
-            status = OFFERED
-            if _word(row, "in_stock") in ("0", "false", "no", "outofstock"):
-                status = SOLD_OUT
-            if _woo_withheld(head) or _woo_withheld(row):
-                status = UNPUBLISHED
-            # A variation that leaves an attribute empty comes in any of its parent's values.
-            options = _woo_attributes(head, shown_only=not variants) | (
-                _woo_attributes(row, shown_only=False) if variants else {}
-            )
-            codes = [row.get("sku"), row.get("id"), head.get("sku")]
-            collector.add(product, options, _woo_price(row), status, codes)
-    report.leave_out("items: variations without their product", sum(map(len, children.values())))
-    return collector.finish(own[n] for n in own if not _WOO_USED.match(n) and n not in private)
-
-
-def _woo_withheld(row: Row) -> bool:
-    unpublished = _word(row, "published").lstrip("'") in ("0", "-1", "2", "false")
-    return unpublished or _word(row, "visibility_in_catalog") == "hidden"
-
-
-def _woo_attributes(row: Row, shown_only: bool) -> Row:
-    prefixes = [name.removesuffix("_name") for name in row if re.match(r"attribute_\d+_name", name)]
-    return {
-        _word(row, f"{prefix}_name"): values
-        for prefix in prefixes
-        if (values := _split(row.get(f"{prefix}_value_s")))
-        and _word(row, f"{prefix}_name")
-        and not (shown_only and row.get(f"{prefix}_visible") == "0")
-    }
-
-
-def _woo_price(row: Row) -> Price:
-    today = date.today().isoformat()
-    starts = _word(row, "date_sale_price_starts")[:10] or today
-    ends = _word(row, "date_sale_price_ends")[:10] or today
-    on_sale = starts <= today <= ends
-    now = _first(row, "sale_price", "regular_price") if on_sale else row["regular_price"]
-    return Price(now, row["regular_price"])
+def _note_unknown_stock(
+    layout: Layout, every: list[tuple[Product, Row]], stock: Stock, report: Report
+) -> None:
+    platform = layout.platform
+    unknown = sum(
+        layout.cell(row, platform.tracked) is not None
+        and layout.cell(row, platform.quantity) is None
+        and key_of(layout, product.id, row) not in stock
+        for product, row in every
+    )
+    if stock and not any(key_of(layout, product.id, row) in stock for product, row in every):
+        raise InputError(
+            "No row of the inventory file names a variant of these products. Check --stock."
+        )
+    if unknown:
+        report.notes.append(
+            f"Stock is tracked for {unknown:,} variants, but no quantity is given for them, so "
+            "they are offered even if sold out. Export the inventory too (in Shopify: Products, "
+            "Inventory, Export), and pass that file with --stock."
+        )

@@ -29,11 +29,15 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
 
+    @property
+    def names(self) -> dict[str, str]:
+        """The headers by their names in SQL."""
+        return {sql_name(header): header for header in self.columns}
+
     def find(self, header: str, flag: str) -> str:
         """The column that a setting names, whatever its case and spacing."""
-        for own in self.columns:
-            if sql_name(own) == sql_name(header):
-                return own
+        if own := self.names.get(sql_name(header)):
+            return own
         known = ", ".join(self.columns)
         raise InputError(f"{flag} names {header!r}, but the columns of {self.name} are: {known}.")
 

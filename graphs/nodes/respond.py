@@ -6,21 +6,25 @@ import uuid
 from langchain_core.messages import AIMessage, AIMessageChunk
 
 from ...catalog import Condition
+from ...catalog.words import words_of
 from ...llm.calls import USAGE_KEYS
 from ...planners.task import SearchState
 from ...planners.task.request import ANSWERS
-from ...replies import Correction, Outcome, reply_to
+from ...replies import Outcome, Phrasebook, Writer, reply_to
 from ..context import NodeContext
 from ..profiles import update_profile
 from ..state import Json, Trace
+
+TELLING_WORDS = 3
 
 
 def respond(context: NodeContext) -> Json:
     state, components, outcome = context.state, context.components, _outcome(context)
     items = context.findings["items"] if outcome.understood else []
-    corrections: list[Correction] = []
     speaker = components.responder if context.settings.llm_replies else None
-    said = reply_to(outcome, speaker, context.usage, corrections)
+    say = Phrasebook(context.catalog.schema.noun, _language(context), speaker, context.usage)
+    writer = Writer(context.catalog, say, speaker, context.usage)
+    said = reply_to(outcome, writer)
     # Planning again would run an owner's tool again.
     can_redo = outcome.understood and not state.get("typed") and not outcome.results
     if context.settings.reflection == "always" and components.critic and can_redo:
@@ -37,8 +41,17 @@ def respond(context: NodeContext) -> Json:
         piece = f" {sentence}" if reply else sentence
         context.say(AIMessageChunk(content=piece, id=name))
         reply += piece
-    closed = _closed(context, outcome, corrections)
+    closed = _closed(context, outcome, writer)
     return closed | {"items": items, "reply": reply, "messages": [AIMessage(reply, id=name)]}
+
+
+def _language(context: NodeContext) -> str:
+    """A button, a name or a number tells nothing of the language, so the last one holds."""
+    tells = not context.state.get("typed") and len(words_of(context.message)) >= TELLING_WORDS
+    named = context.reading.language.capitalize()
+    return named or (
+        "" if tells and context.reading.commands else context.state.get("language", "")
+    )
 
 
 def _outcome(context: NodeContext) -> Outcome:
@@ -59,7 +72,7 @@ def _outcome(context: NodeContext) -> Outcome:
     )
 
 
-def _closed(context: NodeContext, outcome: Outcome, corrections: list[Correction]) -> Json:
+def _closed(context: NodeContext, outcome: Outcome, writer: Writer) -> Json:
     state, reading, schema = context.state, context.reading, context.catalog.schema
     understood, user = outcome.understood, context.settings.user
     if understood and context.store and user:
@@ -72,7 +85,7 @@ def _closed(context: NodeContext, outcome: Outcome, corrections: list[Correction
         doubts=reading.doubts,
         rechains=state.get("attempts", []),
         unsolved=state.get("feedback", ""),
-        corrections=corrections,
+        corrections=writer.corrections,
     )
     search = _search_after(context, outcome) if understood else context.own_search
     return {
@@ -80,6 +93,8 @@ def _closed(context: NodeContext, outcome: Outcome, corrections: list[Correction
         "conditions": [condition.label for condition in in_force],
         "unknown": reading.unknown if understood else [],
         "relaxed": [*outcome.dropped, *outcome.findings["unmet"]] if understood else [],
+        "evidence": writer.evidence,
+        "language": writer.say.language,
         "trace": trace,
         "feedback": "",
         "usage": {key: context.usage[key] for key in USAGE_KEYS},

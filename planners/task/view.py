@@ -153,7 +153,7 @@ def view_of(
 def shown_columns(catalog: Catalog) -> tuple[Shown, ...]:
     """Columns with few values are given whole while there is room, the kind of item first."""
     schema, room, shown = catalog.schema, LISTED_VALUES, {}
-    columns = [column for column in schema.columns if column.kind != "url"][:MOST_COLUMNS]
+    columns = [column for column in schema.columns if column.is_searched][:MOST_COLUMNS]
     for column in sorted(columns, key=lambda c: (c is not schema.kind_column, c.distinct)):
         values = catalog.values.commonest(column.name, FEW_VALUES + 1)
         # Names and codes are found by their spelling, so a list of them would only cost time.

@@ -1,0 +1,148 @@
+"""Groups an export's rows into products and their variants."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from ..schema import Report
+from .cells import Cell, as_string
+from .layout import Layout, Row
+
+Options = dict[str, tuple[str, ...]]
+
+
+@dataclass
+class Product:
+    id: str
+    head: Row
+    """Its own cells."""
+    variants: list[Row] = field(default_factory=list)
+    has_own_row: bool = False
+    """Whether `head` is a row apart from the variants, which take from it what they lack."""
+    listed_options: dict[str, Options] = field(default_factory=dict)
+    """By SKU, where the product's row gives its variants' options."""
+
+
+def products_of(layout: Layout, report: Report) -> list[Product]:
+    platform, left_out = layout.platform, Counter[str]()
+    group = _with_own_rows if platform.variant_rows or platform.children else _of_equal_rows
+    products = group(layout, layout.rows(), left_out)
+    for reason, count in left_out.items():
+        report.leave_out(f"items: {reason}", count)
+    return products
+
+
+def _of_equal_rows(layout: Layout, rows: list[Row], left_out: Counter[str]) -> list[Product]:
+    """Every row is a variant, and a product's own cells are in any of its rows."""
+    platform, groups, key = layout.platform, dict[str, list[Row]](), ""
+    for row in rows:
+        own = layout.text(row, platform.group) or as_string(layout.cell(row, platform.id))
+        goes_on = not layout.cell(row, platform.title) and layout.cell(row, platform.option_value)
+        if layout.holds(platform.skipped_rows, row):
+            left_out["rows that are no product or variant"] += 1
+        elif key := own or (key if goes_on else ""):
+            groups.setdefault(key, []).append(row)
+        else:
+            left_out["rows without an id"] += 1
+    products = []
+    for key, own in groups.items():
+        head: Row = {name: cell for row in reversed(own) for name, cell in row.items() if cell}
+        marks = "|".join([platform.option_value, platform.options, platform.price])
+        variants = [row for row in own if layout.cell(row, marks)] or own[:1]
+        left_out["rows that only add a picture"] += len(own) - len(variants)
+        head |= dict.fromkeys(layout.headers(platform.title), _shared_title(layout, own))
+        products.append(Product(key, head, variants))
+    return products
+
+
+def _shared_title(layout: Layout, rows: list[Row]) -> Cell:
+    """In a feed, each variant's title may end in its size or colour."""
+    titles = list(
+        dict.fromkeys(filter(None, (layout.text(r, layout.platform.title) for r in rows)))
+    )
+    words = zip(*(title.split() for title in titles), strict=False)
+    shared = " ".join(own[0] for own in takewhile(lambda own: len(set(own)) == 1, words))
+    return (len(titles) > 1 and shared.rstrip(" -–,/|(:")) or next(iter(titles), None)
+
+
+def _with_own_rows(layout: Layout, rows: list[Row], left_out: Counter[str]) -> list[Product]:
+    platform, products, variants = layout.platform, dict[str, Product](), []
+    children = {sku for row in rows for sku in _children(layout, row)}
+    above = None
+    for row in rows:
+        key = as_string(layout.cell(row, platform.id))
+        if layout.holds(platform.skipped_rows, row):
+            left_out["rows that are no product or variant"] += 1
+            # A picture may have a row of its own, after its product's.
+            if above and not layout.cell(above.head, platform.image):
+                above.head |= {header: row[header] for header in layout.headers(platform.image)}
+        elif layout.holds(platform.variant_rows, row) or key in children:
+            variants.append((row, above))
+        elif not key or key in products:
+            left_out["rows that repeat an earlier id" if key else "rows without an id"] += 1
+            above = None
+        else:
+            products[key] = above = Product(key, row, [], True, _children(layout, row))
+    # WooCommerce names a parent by its SKU, or as id:12.
+    by_sku = {sku: own for own in products.values() if (sku := layout.text(own.head, platform.sku))}
+    by_name = products | {f"id:{key}": own for key, own in products.items()}
+    by_name = by_sku | by_name if platform.parent == platform.id else by_name | by_sku
+    by_child = {sku: own for own in products.values() for sku in own.listed_options}
+    for row, above in variants:
+        if platform.children:
+            product = by_child.get(layout.text(row, platform.id))
+        elif platform.parent:
+            product = by_name.get(layout.text(row, platform.parent))
+        else:
+            product = above
+        if product:
+            product.variants.append(row)
+        else:
+            left_out["variations without their product"] += 1
+    for product in (own for own in products.values() if not own.variants):
+        product.variants, product.has_own_row = [product.head], False
+    return list(products.values())
+
+
+def _children(layout: Layout, row: Row) -> dict[str, Options]:
+    found = {}
+    for entry in filter(None, layout.text(row, layout.platform.children).split("|")):
+        pairs = pairs_in(entry, layout.platform.pairs)
+        found[pairs.pop("sku", "")] = {name: (value,) for name, value in pairs.items()}
+    return found
+
+
+def pairs_in(text: str, pattern: str) -> dict[str, str]:
+    found = ((own["name"].strip(), own["value"].strip(' "')) for own in re.finditer(pattern, text))
+    return {name: value for name, value in found if name and value}
+
+
+def split(text: str, separator: str) -> tuple[str, ...]:
+    parts = re.split(separator, text) if separator else [text]
+    return tuple(re.sub(r"\\(?=[,/])", "", part.strip()) for part in parts if part.strip())
+
+
+def options_of(layout: Layout, product: Product, variant: Row) -> Options:
+    """A variant that leaves an option empty comes in any of its product's values."""
+    platform, found = layout.platform, Options()
+    names, shown = layout.numbered(platform.option_name), layout.numbered(platform.option_shown)
+    for row in [product.head, variant] if product.has_own_row else [variant]:
+        for number, header in layout.numbered(platform.option_value).items():
+            name = as_string(
+                row.get(names.get(number, "")) or product.head.get(names.get(number, ""))
+            )
+            is_shown = product.has_own_row or row.get(shown.get(number, "")) != "0"
+            if (
+                values := split(as_string(row.get(header)), platform.option_separator)
+            ) and is_shown:
+                found[name.lower()] = values
+    found |= {
+        h.lower(): (as_string(variant[h]),) for h in layout.headers(platform.options) if variant[h]
+    }
+    if product.has_own_row:
+        packed = pairs_in(layout.text(variant, platform.packed_options), platform.option_pairs)
+        found |= {name.lower(): (value,) for name, value in packed.items()}
+    found |= product.listed_options.get(layout.text(variant, platform.id), {})
+    # Shopify gives a product without options one called Title.
+    return {n.replace("colour", "color"): own for n, own in found.items() if n not in ("", "title")}

@@ -1,0 +1,119 @@
+"""Answers questions about items, and about the shop."""
+
+from collections.abc import Iterator, Sequence
+
+from ..catalog import Column
+from ..planners.task import Request
+from ..tools.findings import MOST_FACTS
+from .briefs import Brief, names_in, with_names
+from .comparing import differing, distinctive, measured, worked_out
+from .evidence import Fact, evidence
+from .listing import Listing, listings_of
+from .outcome import Outcome
+from .quoting import in_listing, in_pages, said
+from .suggesting import instruction
+from .wording import spoken
+from .writer import Writer
+
+MOST_TOPICS = 3
+MOST_TOLD = 4
+
+
+def about_items(outcome: Outcome, question: Request, writer: Writer) -> Iterator[str]:
+    records = [own for own in outcome.records(question.items) if "unavailable" not in own]
+    listings, schema = listings_of(outcome.catalog, records[:MOST_FACTS]), outcome.catalog.schema
+    if len(records) > MOST_FACTS:
+        yield writer.say("too_many", count=MOST_FACTS)
+    if not listings:
+        return
+    if not question.about:
+        yield from _in_general(listings, question.intent == "compare", writer)
+    columns = [schema.by_name[own] for own in question.about if own in schema.by_name]
+    yield from _from_fields(outcome, listings, columns, writer)
+    for topic in question.about[:MOST_TOPICS]:
+        column = schema.by_name.get(topic)
+        unsaid = [own for own in listings if not (column and column in own.fields)]
+        yield from _from_text(outcome, unsaid, topic, len(question.about) == 1, writer)
+
+
+def about_the_shop(outcome: Outcome, writer: Writer) -> Iterator[str]:
+    say, contact = writer.say, outcome.catalog.manifest.settings.contact
+    found = in_pages(outcome.message, outcome.reading.beyond, writer)
+    if found:
+        yield from said(found, None, writer)
+    else:
+        yield say("no_page" if outcome.catalog.pages else "beyond")
+    if contact and not (found and found.sure):
+        writer.rest_on([evidence("page", "contact", contact)])
+        yield say("contact", contact=contact)
+
+
+def _from_fields(
+    outcome: Outcome, listings: list[Listing], columns: Sequence[Column], writer: Writer
+) -> Iterator[str]:
+    say, brief, sentences, needed = writer.say, Brief(names=names_in(listings)), [], []
+    spelt = [
+        own.text for _, values in outcome.catalog.values.mentions(outcome.message) for own in values
+    ]
+    for column in columns:
+        holding = [own for own in listings if column in own.fields]
+        sentences += [own.answer(column, say, spelt) for own in holding]
+        brief.facts += [own.fact(column, say) for own in holding]
+        cells = [own.record[column.name] for own in holding if column.kind != "boolean"]
+        needed += [str(v) for cell in cells for v in (cell if isinstance(cell, list) else [cell])]
+        if result := worked_out(holding, column, say.english):
+            sentences.append(worked_out(holding, column, say))
+            text = with_names(result, brief.names)
+            brief.facts.append(Fact(evidence("search", "comparison", text), result))
+    brief.plain, brief.needed = " ".join(sentences), needed
+    # What is left in stock, and a long list, code says exactly.
+    if 0 < len(needed) <= MOST_TOLD and not any(
+        c.is_option or c.kind == "boolean" for c in columns
+    ):
+        brief.task = instruction("answer")
+    yield from brief.said(writer)
+
+
+def _from_text(
+    outcome: Outcome, listings: list[Listing], topic: str, is_alone: bool, writer: Writer
+) -> Iterator[str]:
+    # Of a message with several questions, the LLM would answer the first each time.
+    message = outcome.message if is_alone and outcome.message else f"{spoken(topic)}?"
+    column = outcome.catalog.schema.by_name.get(topic)
+    if column and column.is_prose and not outcome.message:
+        yield from _in_general(listings, False, writer) if listings else ()
+        return
+    topics, facts, silent = [spoken(topic)], [], []
+    for listing in listings:
+        if found := in_listing(listing, message, topics, writer, worded=len(listings) == 1):
+            facts.append(found.fact)
+            yield from said(found, listing, writer)
+        else:
+            silent.append(listing.name)
+    if len(facts) == len(listings) and (result := measured(facts, spoken(topic), writer.say)):
+        yield with_names(result, names_in(listings))
+    if silent:
+        yield writer.say("not_stated", items=writer.say.listed(silent, "or"))
+        # A warranty, say, is often the same for all that a shop sells.
+        if (found := in_pages(message, topics, writer)) and found.sure:
+            found.sentences = []
+            yield from said(found, None, writer)
+
+
+def _in_general(listings: list[Listing], comparing: bool, writer: Writer) -> Iterator[str]:
+    """What tells them apart or, of one item, the main things."""
+    say, schema, names = writer.say, writer.catalog.schema, names_in(listings)
+    main = [schema.kind_column, *map(schema.with_role, ("maker", "year", "price"))]
+    columns = differing(listings) if len(listings) > 1 else list(filter(None, main))
+    for column in columns if comparing or len(listings) < 3 else columns[:1]:
+        holding = [own for own in listings if column in own.fields]
+        writer.rest_on(own.fact(column, say).evidence for own in holding)
+        sentences = [own.sentence(column, say) for own in holding]
+        yield from (
+            with_names(own, names) for own in [*sentences, worked_out(holding, column, say)] if own
+        )
+    for listing, facts in distinctive(listings) if len(listings) < 4 else ():
+        if facts:
+            writer.rest_on(fact.evidence for fact in facts)
+            quotes = [say.quoted(fact.evidence["text"]) for fact in facts]
+            yield say("quote", item=listing.name, text=say.listed(quotes))
