@@ -1,8 +1,8 @@
 """Errors whose message names a cause and a fix, and can be shown to a user as it is."""
 
 
-class RechainError(Exception):
-    """Base of every error that Rechain raises on purpose."""
+class RechainError(RuntimeError):
+    """Base of every error that Rechain raises on purpose. Studio shows a `RuntimeError`'s text."""
 
 
 class InputError(RechainError):
@@ -19,6 +19,18 @@ class QueryError(RechainError):
 
 class ModelError(RechainError):
     """A model cannot be loaded or reached."""
+
+
+class DeclinedError(ModelError):
+    """An LLM refused a message, or its provider's content filter did."""
+
+
+class LateError(ModelError):
+    """A served turn passed its deadline while it waited for an LLM."""
+
+
+class AbandonedError(RechainError):
+    """The client of a served turn has left."""
 
 
 class BusyError(RechainError):

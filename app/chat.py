@@ -1,6 +1,7 @@
 """`rechain chat`."""
 
 import sys
+import threading
 import uuid
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +15,9 @@ from ..errors import InputError, ModelError
 from ..graphs.agent import Agent, compile_agent
 from ..graphs.components import Components, make_components
 from ..graphs.state import Context, Turn
+from ..llm.calls import Speaker
 from ..llm.embedded import EmbeddedChatModel
+from ..llm.entailment import entailment
 from ..planners.policy import Situation
 from ..planners.reader import PromptedReader, TrainedReader
 from ..planners.task import SearchState
@@ -64,8 +67,16 @@ def _load_models(components: Components) -> None:
         reader.load()
     elif isinstance(reader, PromptedReader) and isinstance(reader.speaker.model, EmbeddedChatModel):
         _load(reader.speaker.model)
-    if responder and isinstance(responder.model, EmbeddedChatModel):
-        responder.model.load_meanwhile()
+    if responder:
+        threading.Thread(target=_load_for_replies, args=(responder,), daemon=True).start()
+
+
+def _load_for_replies(responder: Speaker) -> None:
+    """If this fails, the first reply tries again and reports it."""
+    with suppress(ModelError):
+        if isinstance(responder.model, EmbeddedChatModel):
+            responder.model.load()
+        entailment(is_english=True).load()
 
 
 def _load(model: EmbeddedChatModel) -> None:
@@ -78,6 +89,7 @@ class Chat:
 
     def __init__(self, agent: Opened, thread: str | None, user: str | None) -> None:
         self._graph, self._schema = agent.graph, agent.components.engine.catalog.schema
+        self._storage = agent.storage
         self._thread = thread or uuid.uuid4().hex[:12]
         # The user goes into each checkpoint's metadata, by which `profile --erase` finds threads.
         self._config: RunnableConfig = {"configurable": {"thread_id": self._thread}}
@@ -89,6 +101,7 @@ class Chat:
         for message in filter(None, map(str.strip, sys.stdin)):
             try:
                 turn = self._graph.invoke(_input(message), self._config, durability="exit")
+                self._tidy()
                 write_json(
                     {name: turn[name] for name in Turn.__annotations__} | {"thread": self._thread}
                 )
@@ -135,8 +148,13 @@ class Chat:
                 else:
                     turn = event
         out.print()
+        self._tidy()
         if trace:
             show_trace(turn)
+
+    def _tidy(self) -> None:
+        if latest := self._storage.saver.get(self._config):
+            self._storage.keep_only(self._thread, latest["id"])
 
 
 def _input(message: str) -> Any:

@@ -149,6 +149,7 @@ def serve(
         bool, Option("--guests", help="On a public server too, let anyone start a thread.")
     ] = False,
     max_turns: Annotated[int, Option(min=1, help="How many turns may run at once.")] = 64,
+    turn_seconds: Annotated[float, Option(min=1, help="How long a turn waits for LLMs.")] = 60,
     model: ModelName = None,
     planner_model: PlannerModel = None,
     responder_model: ResponderModel = None,
@@ -165,6 +166,8 @@ def serve(
     if not any(own.startswith(("embedded", "reader", "none")) for own in roles):
         # Each turn has its own thread, and a team for each only spins. Torch reads this at import.
         os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # A call that its turn has given up on should not stay open much longer.
+    os.environ.setdefault("RECHAIN_TIMEOUT", f"{turn_seconds + 1:f}")
     from .server import running
     from .server.guard import Access
 
@@ -172,7 +175,9 @@ def serve(
     access = Access(host, token, tuple(allow_host or ()), origins, guests)
     options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
     options |= _roles(planner_model, responder_model, critic_model)
-    running.serve(catalog, state, model, access, port, max_turns, policy=policy, **options)
+    running.serve(
+        catalog, state, model, access, port, max_turns, turn_seconds, policy=policy, **options
+    )
 
 
 @app.command()

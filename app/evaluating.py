@@ -22,6 +22,7 @@ def show_ranking(items: Path, events: Path, as_json: bool, **options: Any) -> No
     out.print(
         text(f"{results['users']:,} users; built in {results['build_seconds']:.0f} s", "bold")
     )
+    out.print(text(results["protocol"]), soft_wrap=True)
     for case, heading in (
         ("history", "From the whole history"),
         ("few_likes", "From 1 to 3 likes"),

@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ..errors import BusyError
+from ..llm.deadline import check_deadline
 
 MOST_WAITING = 3
 LONGEST_WAIT = 120
@@ -36,6 +37,7 @@ class Locks:
             while crowded or not self._take(key):
                 if crowded or time.monotonic() > deadline:
                     raise BusyError("This conversation is still busy with an earlier message.")
+                check_deadline()
                 time.sleep(_PAUSE)
             try:
                 yield

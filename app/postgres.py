@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -15,6 +16,7 @@ from .locks import Locks
 from .state import Storage
 
 CONNECTIONS = 4
+WAIT_SECONDS = 5
 _SETTINGS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row, "connect_timeout": 10}
 
 
@@ -54,13 +56,29 @@ def opened_postgres(url: str) -> Iterator[Storage]:
         raise InputError("That is no valid PostgreSQL URL.") from None
     except psycopg.Error as error:
         raise _unusable(error) from None
-    check = ConnectionPool.check_connection
+
+    def check(connection: Any) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.OperationalError:
+            # The others are broken too, and each would be found only after a longer pause.
+            pool.check()
+            raise
+
+    # Left to itself, a pool waits ever longer between tries, and so outlasts the outage.
+    patience = {"timeout": WAIT_SECONDS, "reconnect_timeout": 1}
     pool: Any = ConnectionPool(
-        url, min_size=CONNECTIONS, kwargs=_SETTINGS, check=check, timeout=10, open=False
+        url, min_size=CONNECTIONS, kwargs=_SETTINGS, check=check, open=False, **patience
     )
     try:
         with pool:
-            storage = Storage(PostgresSaver(pool), PostgresStore(pool), locks)
+            storage = Storage(
+                PostgresSaver(pool),
+                PostgresStore(pool),
+                locks,
+                partial(_keep_only, pool),
+                psycopg.OperationalError,
+            )
             # Two processes that start together must not both create the tables.
             with locks.held("setup"):
                 storage.saver.setup()  # pyright: ignore
@@ -70,6 +88,20 @@ def opened_postgres(url: str) -> Iterator[Storage]:
         raise _unusable(error) from None
     finally:
         locks.connection.close()
+
+
+def _keep_only(pool: ConnectionPool, thread: str, checkpoint: str) -> None:
+    """The saver's own `prune` keeps the latest by the clock, which need not be the answered one."""
+    with pool.connection() as connection, connection.transaction():
+        for table in ("checkpoints", "checkpoint_writes"):
+            others: Any = f"DELETE FROM {table} WHERE thread_id = %s AND checkpoint_id <> %s"
+            connection.execute(others, [thread, checkpoint])
+        connection.execute(
+            "DELETE FROM checkpoint_blobs AS blob WHERE thread_id = %s AND NOT EXISTS ("
+            "SELECT FROM checkpoints WHERE thread_id = blob.thread_id "
+            "AND checkpoint -> 'channel_versions' ->> blob.channel = blob.version)",
+            [thread],
+        )
 
 
 def _unusable(error: Exception) -> InputError:

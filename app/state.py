@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -25,6 +26,10 @@ class Storage:
     saver: BaseCheckpointSaver
     store: BaseStore
     locks: Locks
+    keep_only: Callable[[str, str], object]
+    """Deletes a thread's checkpoints but one, since each holds every message before it."""
+    outage: type[Exception]
+    """What it raises while the database is away."""
     scrub: Callable[[], object] = lambda: None
     """Removes what a database keeps of deleted rows, where it can."""
 
@@ -85,9 +90,19 @@ def _opened_sqlite(path: Path) -> Iterator[Storage]:
             saver, store = SqliteSaver(threads), SqliteStore(profiles)
             saver.setup()
             store.setup()
-            yield Storage(saver, store, FileLocks(Path(f"{path}-locks")), scrub)
+            locks = FileLocks(Path(f"{path}-locks"))
+            yield Storage(
+                saver, store, locks, partial(_keep_only, saver), sqlite3.OperationalError, scrub
+            )
     except sqlite3.Error as error:
         raise _unusable(path, error) from error
+
+
+def _keep_only(saver: SqliteSaver, thread: str, checkpoint: str) -> None:
+    with saver.cursor() as cursor:
+        for table in ("checkpoints", "writes"):
+            others = f"DELETE FROM {table} WHERE thread_id = ? AND checkpoint_id <> ?"
+            cursor.execute(others, [thread, checkpoint])
 
 
 def _unusable(path: Path, cause: object) -> InputError:

@@ -12,12 +12,12 @@ import pyarrow as pa
 from pyarrow import compute
 
 from ..errors import CatalogError
-from ..llm.encoder import text_encoder
+from ..llm.encoder import TextEncoder, text_encoder
 from .database import Database, plain
 from .folder import Manifest, check_files, read_manifest
 from .names import NameIndex
 from .pages import PAGE_VECTORS, stored_pages
-from .schema import OFFERED, Record, Rows
+from .schema import OFFERED, UNPUBLISHED, Record, Rows
 from .sql import checked_condition, checked_query, quote_name
 from .values import ValueIndex
 
@@ -33,7 +33,6 @@ class Catalog:
     def __init__(self, data: Path, manifest: Manifest) -> None:
         self.data, self.manifest, self.schema = data, manifest, manifest.table
         self._fixed = "true"
-        self.encoder = text_encoder(manifest.text_model)
         try:
             check_files(data, manifest)
             self.database = Database(data)
@@ -45,7 +44,9 @@ class Catalog:
         except (OSError, ValueError, duckdb.Error) as error:
             raise damaged(data, error) from error
         self.names = NameIndex(self.database, self.schema.descriptive_titles)
-        self.values = ValueIndex(self.database, self.schema, vectors, self.encoder.encode)
+        self.values = ValueIndex(
+            self.database, self.schema, vectors, lambda texts: self.encoder.encode(texts)
+        )
         self.offered = np.flatnonzero(
             compute.call_function("equal", [self._items["_status"], OFFERED])
         )
@@ -61,7 +62,8 @@ class Catalog:
         view._fixed = f"{self._fixed} AND ({self.condition(where)})"
         view.offered = view.matching("true")
         others = self.database.rows(
-            f"SELECT _row FROM stored.items AS items WHERE _status <> '{OFFERED}' AND {view._fixed}"
+            "SELECT _row FROM stored.items AS items "
+            f"WHERE _status NOT IN ('{OFFERED}', '{UNPUBLISHED}') AND {view._fixed}"
         )
         rows = np.union1d(view.offered, others).tolist()
         view.row_of = dict(zip(self.ids[rows].tolist(), rows, strict=True))
@@ -69,12 +71,20 @@ class Catalog:
         return view
 
     @cached_property
+    def encoder(self) -> TextEncoder:
+        return text_encoder(self.manifest.text_model, self.manifest.text_revision)
+
+    @cached_property
     def ids(self) -> np.ndarray:
         return self._items["id"].to_numpy()
 
     @cached_property
     def row_of(self) -> dict[str, int]:
-        return {item: row for row, item in enumerate(self.ids.tolist())}
+        """An unpublished item has none, so no id can make its title known."""
+        rows = np.flatnonzero(
+            compute.call_function("not_equal", [self._items["_status"], UNPUBLISHED])
+        )
+        return dict(zip(self.ids[rows].tolist(), rows.tolist(), strict=True))
 
     def rows_of(self, ids: Iterable[str]) -> Rows:
         """Ids that the catalog does not have, as after a rebuild, are skipped."""

@@ -2,8 +2,11 @@
 
 import math
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -27,6 +30,33 @@ _LOCKED: dict[str, Any] = {
     "enable_external_access": False,
     "lock_configuration": True,
 }
+
+_CAUSES = {
+    duckdb.ConversionException: "a value is not of its column's kind",
+    duckdb.BinderException: "a column or function is unknown, or is used with the wrong kind",
+    duckdb.CatalogException: "a table or function is unknown",
+    duckdb.ParserException: "its syntax is wrong",
+    duckdb.OutOfMemoryException: "it needs more than its limit of memory",
+}
+_OTHER = "a value in it is not valid"
+
+
+@dataclass
+class Budget:
+    seconds: float
+
+
+_budget = ContextVar[Budget | None]("rechain_query_budget", default=None)
+
+
+@contextmanager
+def query_budget(seconds: float) -> Iterator[Budget]:
+    """The queries inside share so much time, and none starts once it is spent."""
+    token = _budget.set(budget := Budget(seconds))
+    try:
+        yield budget
+    finally:
+        _budget.reset(token)
 
 
 class Database:
@@ -61,12 +91,20 @@ class Database:
         # A cursor for each thread lets conversations share the connection.
         if not hasattr(self._own, "cursor"):
             self._own.cursor = self._connection.cursor()
+        budget, started = _budget.get(), time.monotonic()
+        if budget and budget.seconds <= 0:
+            raise QueryError("This search takes too long. Ask for less at once.")
         try:
             yield self._own.cursor
         except duckdb.InterruptException as error:
             raise QueryError(f"The SQL ran past its limit of {SECONDS} seconds.") from error
         except duckdb.Error as error:
-            raise QueryError(f"The SQL failed: {str(error).splitlines()[0]}") from error
+            # DuckDB's own words can quote a stored value, such as an unpublished item's title.
+            cause = next((own for kind, own in _CAUSES.items() if isinstance(error, kind)), _OTHER)
+            raise QueryError(f"The SQL failed: {cause}.") from error
+        finally:
+            if budget:
+                budget.seconds -= time.monotonic() - started
 
 
 def plain(value: Any) -> Any:

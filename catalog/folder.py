@@ -38,6 +38,7 @@ class Manifest(BaseModel):
     report: Report
     settings: Settings
     text_model: str
+    text_revision: str = Field(default="", pattern="^[0-9a-f]*$")
     settings_edited: bool = False
     checksums: dict[str, str] = {}
 

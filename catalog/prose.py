@@ -20,12 +20,12 @@ def sentences_in(line: str) -> list[str]:
     return [piece for own in pieces for piece in own]
 
 
-def passages_in(text: str) -> list[str]:
-    """Its sentences and list entries. A line that ends in a colon stays with the next.
+def passages_in(text: str) -> list[list[str]]:
+    """The sentences of each paragraph or list entry. A line that ends in a colon joins the next.
 
     >>> passages_in("Warm. Light.\\nWeight:\\n490 g")
-    ['Warm.', 'Light.', 'Weight: 490 g']
+    [['Warm.', 'Light.'], ['Weight: 490 g']]
     """
     lines = re.sub(r"(?<=[:：])\n", " ", text).splitlines()
-    found = (own.lstrip("-–* ") for line in lines for own in sentences_in(line))
-    return [own for own in found if any(map(str.isalnum, own))]
+    found = ([own.lstrip("-–* ") for own in sentences_in(line)] for line in lines)
+    return [[own for own in line if any(map(str.isalnum, own))] for line in found]

@@ -28,7 +28,7 @@ from ..errors import InputError
 from ..graphs.state import Json
 
 MOST_TRIES = 5
-_REPLY = "You might like [1], or [2] if you want a change."
+_REPLY = "You might like [1]."
 
 
 class _MockLlm:
@@ -40,12 +40,9 @@ class _MockLlm:
     async def complete(self, request: Request) -> Response:
         given = await request.json()
         await asyncio.sleep(self.seconds)
-        if given.get("stream"):
-            words = [{"choices": [{"delta": {"content": f"{word} "}}]} for word in _REPLY.split()]
-            events = "".join(f"data: {own}\n\n" for own in [*map(json.dumps, words), "[DONE]"])
-            return Response(events, media_type="text/event-stream")
-        said = given["messages"][-1]["content"].rpartition("Shopper: ")[2].strip('"')
-        message = {"role": "assistant", "content": self.commands.get(said, '{"right": true}')}
+        asked = given["messages"][-1]["content"]
+        commands = self.commands.get(asked.rpartition("Shopper: ")[2].strip('"'), '{"right": true}')
+        message = {"role": "assistant", "content": _REPLY if "Task: " in asked else commands}
         return JSONResponse({"choices": [{"message": message, "finish_reason": "stop"}]})
 
 
@@ -111,7 +108,7 @@ class _Load:
         answered = []
         for place, text in enumerate(messages):
             started, key = time.perf_counter(), {"Idempotency-Key": str(place)}
-            path = f"{thread}/messages"
+            path = f"{thread}/messages?stream=true"
             turn = await self._call(client, number, "POST", path, json={"text": text}, headers=key)
             self.waits.append(time.perf_counter() - started)
             if turn:
@@ -134,11 +131,24 @@ class _Load:
             except httpx.TransportError:
                 self.counts["retries"] += 1
                 continue
-            if response.is_success:
+            if response.is_success and "stream" not in path:
                 return response.json() if response.content else {}
+            if response.is_success and (turn := _streamed_turn(response.text)):
+                return turn
             break
         self.counts["errors"] += 1
         return {}
+
+
+def _streamed_turn(text: str) -> Json | None:
+    """None unless the events before the turn add up to it. A retry may get the turn alone."""
+    events = [(name, json.loads(own)) for name, own in re.findall("event: (.*)\ndata: (.*)", text)]
+    *before, (last, turn) = events or [("", {})]
+    if last != "turn":
+        return None
+    reply = "".join(data["text"] for name, data in before if name == "reply")
+    is_whole = not before or (before[0][1], reply) == ({"items": turn["items"]}, turn["reply"])
+    return turn if is_whole else None
 
 
 def measure_load(
@@ -186,7 +196,7 @@ async def _run(
     mock = uvicorn.Server(uvicorn.Config(app, log_level="critical", ws="none"))
     serving, started = asyncio.create_task(mock.serve([listener])), time.perf_counter()
     limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
-    async with httpx.AsyncClient(timeout=60, limits=limits, trust_env=False) as client:
+    async with httpx.AsyncClient(timeout=120, limits=limits, trust_env=False) as client:
         talking = asyncio.gather(*(load.converse(client, *own) for own in enumerate(messages)))
         while doomed and not talking.done() and 2 * len(load.waits) < sum(map(len, messages)):
             await asyncio.sleep(0.02)

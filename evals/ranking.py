@@ -63,7 +63,10 @@ def evaluate_ranking(
         train_catalog(folder, read, rest, report, progress)
         built = time.monotonic() - started
         results = score_ranker(Engine.open(folder), cases, cut, random, progress)
-    return {"users": len(cases), "cut": cut, "build_seconds": round(built, 1)} | results
+    also = ", and the one before it is not learnt from" * published_split
+    protocol = f"Each user's last like is held out{also}. It is ranked among all items."
+    told = {"users": len(cases), "cut": cut, "protocol": protocol, "build_seconds": round(built, 1)}
+    return told | results
 
 
 def score_ranker(

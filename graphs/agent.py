@@ -11,11 +11,13 @@ from langgraph.runtime import Runtime
 from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
+from ..catalog.database import query_budget
 from ..planners.migration import upgraded_thread
 from ..planners.policy import Policy
 from ..recommenders import Engine
 from .components import Components, Examples, Model, make_components, restricted
 from .context import NodeContext
+from .limits import QUERY_SECONDS
 from .nodes import call_tool, choose_act, execute, plan, rechain, reflect, remember, respond
 from .state import Context, Input, Json, Output, Reflection, State
 
@@ -61,7 +63,9 @@ def _in_context(node: Callable[[NodeContext], Json], components: Callable[[], Co
         context = NodeContext(cast(State, upgraded_thread(state)), components(), runtime)
         if where := context.settings.where:
             context = NodeContext(context.state, restricted(context.components, where), runtime)
-        return node(context)
+        left = QUERY_SECONDS if node is remember else state.get("query_seconds", QUERY_SECONDS)
+        with query_budget(left) as budget:
+            return node(context) | {"query_seconds": budget.seconds}
 
     return run
 

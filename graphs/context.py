@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage
 from langgraph.config import get_config
 from langgraph.graph.message import push_message
 from langgraph.runtime import Runtime
-from langgraph.store.base import BaseStore
+from langgraph.store.base import BaseStore, PutOp
 
 from ..catalog import Catalog
 from ..llm.calls import Usage
@@ -21,6 +21,8 @@ from .state import Context, State
 
 # Set by a caller that passes on the latest message alone, though the agent runs inside its graph.
 OWN_HISTORY = "rechain_own_history"
+# A list, set by a caller that stores a turn's writes itself, once the turn counts.
+HELD_WRITES = "rechain_held_writes"
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class NodeContext:
 
     def run(self, steps: list[Step]) -> Bus:
         return call_tools(self.components.tools, Bus.full(self.catalog), steps)
+
+    def write(self, writes: list[PutOp]) -> None:
+        if (held := get_config().get("configurable", {}).get(HELD_WRITES)) is not None:
+            held += writes
+        elif self.store and writes:
+            self.store.batch(writes)
 
     def say(self, piece: AIMessageChunk) -> None:
         push_message(piece, state_key=None)

@@ -1,6 +1,6 @@
 """Shoppers' profiles in a LangGraph store."""
 
-from langgraph.store.base import BaseStore
+from langgraph.store.base import BaseStore, PutOp
 
 from ..catalog import Schema
 from ..planners.migration import upgraded_profile
@@ -19,9 +19,9 @@ def erase_profile(store: BaseStore, user: str) -> None:
     store.delete(NAMESPACE, user)
 
 
-def update_profile(
+def profile_writes(
     store: BaseStore, user: str, request: Request, schema: Schema, thread: SearchState
-) -> None:
+) -> list[PutOp]:
     before = read_profile(store, user)
-    if (after := before.after(request, schema, thread)) != before:
-        store.put(NAMESPACE, user, after.model_dump(mode="json"), index=False)
+    after = before.after(request, schema, thread)
+    return [PutOp(NAMESPACE, user, after.model_dump(mode="json"), index=False)] * (after != before)

@@ -104,3 +104,4 @@ class State(Input, Turn, total=False):
     feedback: str
     attempts: list[Attempt]
     rechains_left: int
+    query_seconds: float

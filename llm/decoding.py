@@ -22,7 +22,7 @@ from .hardware import best_device, cpu_multiplies_integers
 from .hub import OWN_CODE_ONLY, quiet_loading
 from .quantizing import quantized
 
-KEPT_PROMPTS = 4
+KEPT_PROMPTS = 6
 GUESS_LENGTH = 7
 
 

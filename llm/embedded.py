@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from langchain_core.callbacks import CallbackManagerForLLMRun
@@ -13,8 +12,7 @@ from langchain_core.messages.ai import UsageMetadata
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from pydantic import PrivateAttr
 
-from ..errors import ModelError
-from .hub import model_folder
+from .hub import check_attends, model_folder
 
 if TYPE_CHECKING:
     from .decoding import Decoder
@@ -41,20 +39,12 @@ class EmbeddedChatModel(BaseChatModel):
         """Download and load the weights now, and not at the first call."""
         with self._lock:
             if self._decoder is None:
-                folder = model_folder(self.model_name)
+                folder = model_folder(self.model_name, check=check_attends)
+                check_attends(folder / "config.json")
                 from .decoding import Decoder
 
                 self._decoder = Decoder(folder)
             return self._decoder
-
-    def load_meanwhile(self) -> None:
-        """Start loading. If that fails, the first call tries again and reports it."""
-
-        def load() -> None:
-            with suppress(ModelError):
-                self.load()
-
-        threading.Thread(target=load, daemon=True).start()
 
     def _generate(
         self,

@@ -1,7 +1,8 @@
 """Sentence vectors. The library takes seconds to import, so it loads on first use."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,10 +20,19 @@ LONGEST_TEXT = 128
 
 
 class TextEncoder:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, revision: str = "") -> None:
+        self.name, self._pinned = name, revision
         self._model: SentenceTransformer | None = None
         self._batched = Batcher(self._encode)
+
+    @cached_property
+    def revision(self) -> str:
+        """Its commit on the hub. A model in a folder has none."""
+        return (
+            ""
+            if Path(self.name).expanduser().is_dir()
+            else model_folder(self.name, self._pinned).name
+        )
 
     def encode(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One vector of length 1 for each text."""
@@ -36,7 +46,7 @@ class TextEncoder:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
     def _load(self) -> "SentenceTransformer":
-        folder = model_folder(self.name)
+        folder = model_folder(self.name, self._pinned)
         quiet_loading()
         from sentence_transformers import SentenceTransformer
 
@@ -51,6 +61,10 @@ class TextEncoder:
         return model
 
 
-@cache
-def text_encoder(name: str) -> TextEncoder:
-    return TextEncoder(name)
+_shared = cache(TextEncoder)
+
+
+def text_encoder(name: str, revision: str = "") -> TextEncoder:
+    """Vectors of two revisions cannot be compared, so a catalog asks for the one that it has."""
+    latest = _shared(name)
+    return _shared(name, revision) if revision and revision != latest.revision else latest

@@ -1,7 +1,7 @@
 """A small classifier that says whether a sentence follows from a text."""
 
 import threading
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ..errors import ModelError
@@ -16,16 +16,18 @@ class Entailment:
     def __init__(self, name: str) -> None:
         self._name, self._lock = name, threading.RLock()
         self._loaded: tuple[Any, Any] | None = None
+        self.chance = lru_cache(maxsize=4096)(self._chance)
+        """That a claim follows from a premise."""
 
-    def chance(self, premise: str, claim: str) -> float:
-        """That the claim follows."""
+    def _chance(self, premise: str, claim: str) -> float:
         import torch
 
-        with self._lock, torch.inference_mode():
+        with self._lock:
             tokenizer, model = self.load()
             given = tokenizer(
                 premise, claim, truncation=True, max_length=LONGEST_PAIR, return_tensors="pt"
             )
+        with torch.inference_mode():
             chances = model(**given.to(model.device)).logits[0].float().softmax(0)
             return float(chances[model.config.label2id["entailment"]])
 

@@ -7,11 +7,10 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 
 from ..errors import ModelError
+from .providers import OLLAMA, OPENAI, own_server, provider_named, provider_of
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
 TIMEOUT_SECONDS = 180
-RETRIES = 2
-LONGEST_ANSWER = 1024
 
 
 def chat_model(model: BaseChatModel | str | None = None) -> BaseChatModel:
@@ -19,42 +18,52 @@ def chat_model(model: BaseChatModel | str | None = None) -> BaseChatModel:
     if model is not None and not isinstance(model, str):
         return model
     name = model or os.environ.get("RECHAIN_MODEL") or "embedded"
-    provider, _, rest = name.partition(":")
-    if provider == "embedded":
+    prefix, _, rest = name.partition(":")
+    if prefix == "embedded":
         return _embedded(rest or EMBEDDED_MODEL)
     from langchain.chat_models import init_chat_model
 
-    options: dict[str, Any] = {"temperature": 0, "timeout": _timeout(), "max_retries": RETRIES}
-    if provider == "openai":
-        options["stream_usage"] = True
-        if os.environ.get("OPENAI_BASE_URL"):
-            # Local servers often need no key, and small models can run on for ever.
-            options["api_key"] = os.environ.get("OPENAI_API_KEY") or "none"
-            options["max_tokens"] = LONGEST_ANSWER
-        elif not os.environ.get("OPENAI_API_KEY"):
+    provider = provider_named(prefix)
+    options = provider.options(_number("RECHAIN_TIMEOUT") or TIMEOUT_SECONDS)
+    if provider is OPENAI and not os.environ.get("OPENAI_API_KEY"):
+        if not os.environ.get("OPENAI_BASE_URL"):
             raise ModelError(
                 f"{name} needs a key. Set OPENAI_API_KEY, or OPENAI_BASE_URL for your own server."
             )
+        options["api_key"] = "none"
     try:
-        return init_chat_model(name, **options)
+        made: Any = init_chat_model(name, **options)
     except Exception as error:  # Each provider's package has errors of its own.
         raise ModelError(
-            f"Cannot set up the model {name!r}: {str(error).splitlines()[0].rstrip('.')}. Name it "
-            "as provider:model, such as openai:gpt-4.1-mini, or leave it out for the embedded."
+            f"Cannot set up the model {name!r}: {_cause(error)}. Name it as provider:model, such "
+            "as openai:gpt-4.1-mini, or leave it out for the embedded."
         ) from error
+    if "temperature" in type(made).model_fields:
+        made.temperature = _temperature(made)
+    return made
 
 
-def own_server(model: BaseChatModel) -> str:
-    """The address of an OpenAI-compatible server other than OpenAI's, however it was set."""
-    address = str(getattr(getattr(model, "root_client", None), "base_url", ""))
-    return "" if address.startswith("https://api.openai.com/") else address
+def _cause(error: Exception) -> str:
+    """Pydantic's first line only counts the errors, and its last would repeat the key."""
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    line = lines[1] if "validation error" in lines[0] and len(lines) > 1 else lines[0]
+    return line.partition(" [type=")[0].strip(" .")
 
 
-def _timeout() -> float:
-    given = os.environ.get("RECHAIN_TIMEOUT") or str(TIMEOUT_SECONDS)
-    if not given.replace(".", "", 1).isdecimal() or not float(given):
-        raise ModelError(f"RECHAIN_TIMEOUT must be a number of seconds, not {given!r}.")
-    return float(given)
+def _temperature(model: BaseChatModel) -> float | None:
+    """0 where the model is known to take it. Reasoning models refuse any."""
+    if given := os.environ.get("RECHAIN_TEMPERATURE"):
+        return None if given.lower() == "none" else _number("RECHAIN_TEMPERATURE", least=0)
+    is_local = provider_of(model) is OLLAMA or bool(own_server(model))
+    return 0 if (model.profile or {}).get("temperature", is_local) else None
+
+
+def _number(name: str, least: float = 0.001) -> float | None:
+    given = os.environ.get(name)
+    if given and not (given.replace(".", "", 1).isdecimal() and float(given) >= least):
+        unit = "number of seconds" if name == "RECHAIN_TIMEOUT" else "number, or none"
+        raise ModelError(f"{name} must be a {unit}, not {given!r}.")
+    return float(given) if given else None
 
 
 @cache

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..catalog import Catalog, Manifest, Report, Settings, read_manifest
 from ..catalog.catalog import VALUE_VECTORS
-from ..catalog.folder import edited_settings, new_data_folder, publish, was_edited
+from ..catalog.folder import check_files, edited_settings, new_data_folder, publish, was_edited
 from ..catalog.pages import PAGE_VECTORS, write_pages
 from ..catalog.reading import Events, Items, Source, read_events, read_items, read_pages
 from ..catalog.schema import REMOVED
@@ -155,7 +155,7 @@ def refresh_catalog(
             parts["sasrec"] = sasrec.with_new_items(vectors[len(old.ids) :])
         return Ranker(parts, engine.ranker.blend)
 
-    return write_catalog(folder, read, stored_events(old), report, progress, fit)
+    return write_catalog(folder, read, stored_events(old), report, progress, fit, replaces=old.data)
 
 
 def _keep_rows(items: Items, old: Catalog, report: Report) -> None:
@@ -166,7 +166,8 @@ def _keep_rows(items: Items, old: Catalog, report: Report) -> None:
         raise InputError(
             "None of the catalog's ids is in this export. Check the file, or use `rechain build`."
         )
-    added = [item for item in source if item not in old.row_of]
+    known = set(old.ids)
+    added = [item for item in source if item not in known]
     ids = [*old.ids, *added]
     for name, cells in items.values.items():
         absent = {"_status": REMOVED, "title": ""}.get(name)
@@ -187,18 +188,28 @@ def write_catalog(
     fit: Fit,
     encode: Encode | None = None,
     source: Path | None = None,
+    replaces: Path | None = None,
 ) -> Manifest:
-    """`encode` stands in for the text encoder. `source` is a catalog to take text vectors from."""
-    edited = was_edited(folder)
+    """`encode` stands in for the text encoder. `source` is a catalog to take text vectors from.
+
+    A refresh names the data folder that it `replaces`, so that it undoes no build since.
+    """
     with new_data_folder(folder) as data:
+        if replaces and read_manifest(folder).data != replaces.name:
+            raise CatalogError(f"{folder} was built again during this refresh. Refresh once more.")
+        edited = was_edited(folder)
         progress("Indexing names and values")
         labels, values = labels_of(items), values_of(items)
         write_tables(data, items, events, values)
         texts = item_texts(items, labels)
-        encoder = text_encoder(items.settings.text_model or text_model_for(texts))
+        model = items.settings.text_model or text_model_for(texts)
+        before = _encoded_with(source or folder, model)
+        encoder = text_encoder(model, before.text_revision if before else "")
 
         def encoded(name: str, texts: list[str]) -> np.ndarray:
-            earlier = _earlier_vectors(source or folder, name, encoder.name)
+            earlier = (
+                _earlier_vectors((source or folder) / before.data, name, before) if before else None
+            )
             vectors = encode_texts(encode or encoder.encode, texts, progress, earlier)
             save_array(data, name, vectors)
             save_array(data, f"{name}.fingerprints", fingerprints(texts))
@@ -225,16 +236,23 @@ def write_catalog(
             report=report,
             settings=items.settings,
             text_model=encoder.name,
+            text_revision="" if encode else encoder.revision,
             settings_edited=edited,
         )
         publish(data, manifest)
     return manifest
 
 
-def _earlier_vectors(folder: Path, name: str, model: str) -> tuple[np.ndarray, np.ndarray] | None:
-    with suppress(CatalogError, OSError, ValueError, EOFError):
-        manifest = read_manifest(folder)
-        if manifest.text_model == model:
-            data = folder / manifest.data
-            return load_array(data, f"{name}.fingerprints"), load_array(data, name)
+def _encoded_with(folder: Path, model: str) -> Manifest | None:
+    with suppress(CatalogError):
+        return manifest if (manifest := read_manifest(folder)).text_model == model else None
+    return None
+
+
+def _earlier_vectors(
+    data: Path, name: str, built: Manifest
+) -> tuple[np.ndarray, np.ndarray] | None:
+    with suppress(OSError, ValueError, EOFError):
+        check_files(data, built)
+        return load_array(data, f"{name}.fingerprints"), load_array(data, name)
     return None

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..catalog import Column
+from ..catalog import Column, Schema
+from ..catalog.schema import ON_SALE
 from ..planners.task import Request
 from ..tools.findings import MOST_FACTS
 from .briefs import Brief, names_in, with_names
@@ -10,7 +11,8 @@ from .comparing import differing, distinctive, measured, worked_out
 from .evidence import Fact, evidence
 from .listing import Listing, listings_of
 from .outcome import Outcome
-from .quoting import in_listing, in_pages, said
+from .passages import passages_of
+from .quoting import Found, in_listing, in_pages, said
 from .suggesting import instruction
 from .wording import spoken
 from .writer import Writer
@@ -26,14 +28,38 @@ def about_items(outcome: Outcome, question: Request, writer: Writer) -> Iterator
         yield writer.say("too_many", count=MOST_FACTS)
     if not listings:
         return
-    if not question.about:
+    topics = [own for own in question.about if outcome.message or not _is_prose(own, schema)]
+    if not topics:
         yield from _in_general(listings, question.intent == "compare", writer)
-    columns = [schema.by_name[own] for own in question.about if own in schema.by_name]
-    yield from _from_fields(outcome, listings, columns, writer)
-    for topic in question.about[:MOST_TOPICS]:
+    columns = [schema.by_name[own] for own in topics if own in schema.by_name]
+    exact = [column for column in columns if _fields_settle(column, listings, outcome, writer)]
+    yield from _from_fields(outcome, listings, exact, writer)
+    for topic in topics[:MOST_TOPICS]:
         column = schema.by_name.get(topic)
-        unsaid = [own for own in listings if not (column and column in own.fields)]
-        yield from _from_text(outcome, unsaid, topic, len(question.about) == 1, writer)
+        unsaid = [own for own in listings if not (column in exact and column in own.fields)]
+        # Of a message with several questions, the LLM would answer the first each time.
+        message = outcome.message if len(topics) == 1 and outcome.message else f"{spoken(topic)}?"
+        yield from _from_text(unsaid, topic, message, writer)
+
+
+def _is_prose(topic: str, schema: Schema) -> bool:
+    return topic in schema.by_name and schema.by_name[topic].is_prose
+
+
+def _fields_settle(
+    column: Column, listings: list[Listing], outcome: Outcome, writer: Writer
+) -> bool:
+    """A question about a kind, a tag or a lone size is often about what only the text says."""
+    listing, schema = listings[0], outcome.catalog.schema
+    if (
+        len(listings) > 1
+        or not (writer.speaker and outcome.message)
+        or column not in listing.fields
+    ):
+        return True
+    is_loose = column is schema.kind_column or (column.is_tags and not column.role)
+    is_lone = column.is_option and len(listing.record[column.name]) == 1
+    return not ((is_loose or is_lone) and passages_of(listing.record, outcome.catalog))
 
 
 def about_the_shop(outcome: Outcome, writer: Writer) -> Iterator[str]:
@@ -43,7 +69,7 @@ def about_the_shop(outcome: Outcome, writer: Writer) -> Iterator[str]:
         yield from said(found, None, writer)
     else:
         yield say("no_page" if outcome.catalog.pages else "beyond")
-    if contact and not (found and found.sure):
+    if contact and not (found and found.answers):
         writer.rest_on([evidence("page", "contact", contact)])
         yield say("contact", contact=contact)
 
@@ -67,37 +93,40 @@ def _from_fields(
             brief.facts.append(Fact(evidence("search", "comparison", text), result))
     brief.plain, brief.needed = " ".join(sentences), needed
     # What is left in stock, and a long list, code says exactly.
-    if 0 < len(needed) <= MOST_TOLD and not any(
-        c.is_option or c.kind == "boolean" for c in columns
-    ):
+    is_exact = any(c.is_option or c.kind == "boolean" for c in columns)
+    is_reduced = len(listings) == 1 and listings[0].record.get(ON_SALE)
+    if 0 < len(needed) <= MOST_TOLD and not (is_exact or is_reduced):
         brief.task = instruction("answer")
     yield from brief.said(writer)
 
 
-def _from_text(
-    outcome: Outcome, listings: list[Listing], topic: str, is_alone: bool, writer: Writer
-) -> Iterator[str]:
-    # Of a message with several questions, the LLM would answer the first each time.
-    message = outcome.message if is_alone and outcome.message else f"{spoken(topic)}?"
-    column = outcome.catalog.schema.by_name.get(topic)
-    if column and column.is_prose and not outcome.message:
-        yield from _in_general(listings, False, writer) if listings else ()
-        return
-    topics, facts, silent = [spoken(topic)], [], []
+def _from_text(listings: list[Listing], topic: str, message: str, writer: Writer) -> Iterator[str]:
+    column, facts, silent = writer.catalog.schema.by_name.get(topic), [], []
     for listing in listings:
-        if found := in_listing(listing, message, topics, writer, worded=len(listings) == 1):
-            facts.append(found.fact)
+        found = in_listing(listing, message, spoken(topic), writer, worded=len(listings) == 1)
+        own = listing.fact(column, writer.say) if column and column in listing.fields else None
+        # Where the field says the same, it also says what is in stock.
+        if own and found and (not found.answers or own.evidence["text"] in found.fact.statement):
+            found = None
+        if found:
+            facts += [found.fact] * found.answers
             yield from said(found, listing, writer)
-        else:
+        if (
+            column
+            and own
+            and (not found or (column.is_option and own.evidence["text"] not in listing.name))
+        ):
+            writer.rest_on([own.evidence])
+            yield with_names(listing.sentence(column, writer.say), names_in([listing]))
+        elif not found:
             silent.append(listing.name)
     if len(facts) == len(listings) and (result := measured(facts, spoken(topic), writer.say)):
         yield with_names(result, names_in(listings))
     if silent:
         yield writer.say("not_stated", items=writer.say.listed(silent, "or"))
         # A warranty, say, is often the same for all that a shop sells.
-        if (found := in_pages(message, topics, writer)) and found.sure:
-            found.sentences = []
-            yield from said(found, None, writer)
+        if (found := in_pages(message, [spoken(topic)], writer)) and found.answers:
+            yield from said(Found(found.fact, True), None, writer)
 
 
 def _in_general(listings: list[Listing], comparing: bool, writer: Writer) -> Iterator[str]:
@@ -116,4 +145,4 @@ def _in_general(listings: list[Listing], comparing: bool, writer: Writer) -> Ite
         if facts:
             writer.rest_on(fact.evidence for fact in facts)
             quotes = [say.quoted(fact.evidence["text"]) for fact in facts]
-            yield say("quote", item=listing.name, text=say.listed(quotes))
+            yield say("passage_answers", item=listing.name, text=say.listed(quotes))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from .. import prompts
@@ -60,12 +61,13 @@ class Brief:
         """An answer that lacks a value is replaced, and not added to."""
         return not all(map(LABEL.fullmatch, self.needed))
 
-    def _written(self, writer: Writer) -> Iterable[tuple[str, bool]]:
+    def _written(self, writer: Writer) -> Iterator[tuple[str, bool]]:
         if not (self.task and writer.speaker):
-            return ()
+            return
         told = self.notes or [fact.statement for fact in self.facts]
         prompt = prompts.with_examples("responder", "\n".join([*told, writer.task(self.task)]))
-        return writer.checked(writer.pieces(prompt), [*self.facts, *self.granted])
+        with closing(writer.pieces(prompt)) as pieces:
+            yield from writer.checked(pieces, [*self.facts, *self.granted])
 
     def _asks(self, question: str, writer: Writer) -> bool:
         """Whether it is the policy's question. In another language the options are translated."""

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from ..catalog import Column
+from ..catalog import Column, Floats
 from .evidence import Fact, evidence
 from .listing import Listing
-from .passages import are_planted, boilerplate, passages_of
+from .passages import Passage, passages_of
 from .phrases import Phrasebook
+from .planted import are_planted
 from .wording import amount, spoken
 
 MOST_FIELDS = 4
 MOST_PASSAGES = 2
-LONGEST_QUOTE = 140
+LONGEST_QUOTE = 200
 _MEASURE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) ?([^\W\d]{1,6}|%)(?!\w)")
 
 
@@ -76,29 +75,31 @@ def measured(facts: Sequence[Fact], topic: str, say: Phrasebook) -> str:
 
 def distinctive(listings: Sequence[Listing]) -> Iterator[tuple[Listing, list[Fact]]]:
     """For each item, the passages that are least like any of the others'."""
-    catalog, common = listings[0].catalog, boilerplate(listings[0].catalog)
-    passages = [
-        (listing, name, text)
-        for listing in listings
-        for name, text in passages_of(listing.record, catalog)[:40]
-        if text not in common and len(text) <= LONGEST_QUOTE and name != "title"
-    ]
-    vectors = catalog.encoder.encode([text for *_, text in passages])
-    honest, owners = (
-        ~are_planted(vectors, catalog.encoder),
-        np.array([own.label for own, *_ in passages]),
-    )
-    for listing in listings if passages else ():
-        places = np.flatnonzero((owners == listing.label) & honest)
-        likeness = (vectors[places] @ vectors[owners != listing.label].T).max(1, initial=0)
-        # "Weight: 490 g" is very like "Weight: 550 g", and yet just what tells two items apart.
-        others = {text for own, _, text in passages if own is not listing}
+    quotable = [_quotable(listing) for listing in listings]
+    for listing, own in zip(listings, quotable, strict=True):
+        others = {
+            text.text: vector for each in quotable if each is not own for text, vector in each
+        }
         keys = {text.partition(":")[0] for text in others if ":" in text}
-        is_a_spec = [passages[n][2].partition(":")[0] in keys for n in places]
-        order = places[np.argsort(np.where(is_a_spec, -1, likeness), kind="stable")]
-        chosen = [passages[n] for n in order if passages[n][2] not in others][:MOST_PASSAGES]
-        item = listing.record["id"]
-        yield (
-            listing,
-            [Fact(evidence("passage", name, text, item), text) for _, name, text in chosen],
-        )
+        # "Weight: 490 g" is very like "Weight: 550 g", and yet just what tells two items apart.
+        likeness = {
+            passage: -1
+            if passage.text.partition(":")[0] in keys
+            else max((vector @ v for v in others.values()), default=0)
+            for passage, vector in own
+            if passage.text not in others
+        }
+        chosen = sorted(likeness, key=lambda passage: likeness[passage])[:MOST_PASSAGES]
+        found = (evidence("passage", p.column, p.text, listing.record["id"]) for p in chosen)
+        yield listing, [Fact(each, each["text"]) for each in found]
+
+
+def _quotable(listing: Listing) -> list[tuple[Passage, Floats]]:
+    encoder, passages = listing.catalog.encoder, passages_of(listing.record, listing.catalog)[:40]
+    vectors = encoder.encode([own.text for own in passages])
+    planted = are_planted(vectors, encoder, [own.paragraph for own in passages])
+    return [
+        (own, vector)
+        for own, vector, is_planted in zip(passages, vectors, planted, strict=True)
+        if not is_planted and len(own.text) <= LONGEST_QUOTE and own.column != "title"
+    ]

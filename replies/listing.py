@@ -66,7 +66,7 @@ class Listing:
         elif column.role == "year" and column.name == "year":
             key = "dated"
         elif column.is_option and "unavailable" not in self.record:
-            key = "in_stock"
+            key = "in_stock_as" if column.name == "color" else "in_stock"
         elif column.role == "maker" and sum(c.role == "maker" for c in schema.columns) == 1:
             key = "made_by"
         else:
@@ -84,6 +84,8 @@ class Listing:
         """All that there is to say of a column. `spelt` are the values that the question names."""
         if column.name == ON_SALE and self.record[ON_SALE]:
             return self._sale(column, say)
+        if column.role == "price":
+            return " ".join([self.sentence(column, say), *self._was(column, say)])
         others = [c for c in self.fields if c.is_option and c is not column]
         if not (column.is_option and others and self.variants):
             return self.sentence(column, say)
@@ -93,6 +95,7 @@ class Listing:
             chosen = ", ".join(own for c in others for own in variant.get(c.name) or ())
             groups.setdefault(chosen, []).extend(variant.get(column.name) or ())
         named = [key for key in groups if any(own in key.split(", ") for own in spelt)]
+        named = named if len(groups) > 1 else []
         if len({frozenset(own) for own in groups.values()}) < 2 and not named:
             return self.sentence(column, say)
         if not named and len(groups) > MOST_GROUPS:
@@ -104,13 +107,15 @@ class Listing:
         return " ".join(say("in_stock_with", option=k, value=v, **slots) for k, v in lists.items())
 
     def _sale(self, column: Column, say: Phrasebook) -> str:
-        schema, said = self.catalog.schema, [self.sentence(column, say)]
-        price, regular = schema.with_role("price"), schema.with_role("regular_price")
-        if price and price.name in self.record:
-            said.append(self.sentence(price, say))
-            if regular and len(was := self._each(regular)) == 1:
-                said.append(say("was", value=amount(price, *was)))
-        return " ".join(said)
+        price = self.catalog.schema.with_role("price")
+        priced = [self.answer(price, say, ())] if price and price.name in self.record else []
+        return " ".join([self.sentence(column, say), *priced])
+
+    def _was(self, price: Column, say: Phrasebook) -> list[str]:
+        regular = self.catalog.schema.with_role("regular_price")
+        if not regular or regular.name not in self.record or self.varies(price):
+            return []
+        return [say("was", value=amount(price, self.record[regular.name]))]
 
     def _each(self, column: Column) -> set[object]:
         records = self.variants if column.per_variant and self.variants else [self.record]

@@ -1,17 +1,22 @@
 """Answers a question from an item's text or from the owner's pages.
 
-The LLM is shown the nearest passages. It names the one that answers, or none, and words the answer.
-That sentence is checked against that passage alone, and if it fails the passage is quoted.
+The LLM is shown the nearest passages. It names the one that bears on the question, and words the
+answer or says that there is none. Its sentence is checked against that passage alone, and if it
+fails the passage is quoted.
 """
 
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
 
+from langchain_core.messages import HumanMessage, SystemMessage
+
 from .. import prompts
-from ..catalog.words import stems_of, words_of
+from ..catalog import Column
+from ..catalog.words import singular, spans_of, stems_of
 from ..errors import ModelError
 from .briefs import with_names
 from .evidence import Fact, evidence
@@ -20,47 +25,65 @@ from .passages import passages_of, ranked
 from .writer import Writer
 
 MOST_PASSAGES = 6
-MOST_CHARACTERS = 480
-# Scores of `ranked`. Below the first no LLM is asked, and from the second code quotes by itself.
-RELATED = 0.12
-CLOSE = 0.42
+MOST_CHARACTERS = 560
+# Scores of `ranked`. Below the first no LLM is asked. From the second on, a passage is worth
+# quoting though it may not answer.
+RELATED = 0.1
+CLOSE = 0.3
+# Below these odds that a line answers, the embedded model's own answer from it is not believed.
+DOUBTED = -2.5
+# The number of a line, and the verdict on it.
+_OPENING = re.compile(r"(?i)\W*(\d+)\W+(settled|open)\W")
+
+Scored = tuple[Fact, float]
 
 
 @dataclass
 class Found:
-    """A passage that answers. Where it is not `sure`, it is only the closest."""
+    """A passage that `answers`, or one that is only the nearest."""
 
     fact: Fact
-    sure: bool
+    answers: bool
     sentences: list[str] = field(default_factory=list)
     """The LLM's answer, if it passed."""
 
 
 def in_listing(
-    listing: Listing, message: str, topics: Sequence[str], writer: Writer, worded: bool = True
+    listing: Listing, message: str, topic: str, writer: Writer, worded: bool = True
 ) -> Found | None:
     """Unless it is `worded`, the LLM only picks the passage."""
-    record, label = listing.record, listing.label
+    record, label, catalog = listing.record, listing.label, listing.catalog
+    passages, english = passages_of(record, catalog), writer.say.english
     facts = [
-        Fact(evidence("passage", name, text, record["id"]), f"{label}: {text}", label)
-        for name, text in passages_of(record, listing.catalog)
+        Fact(evidence("passage", own.column, own.text, record["id"]), f"{label}: {own.text}", label)
+        for own in passages
     ]
-    plain = [
-        column for column in listing.fields if not column.per_variant and column.role != "price"
-    ]
-    facts += [
-        listing.fact(column, writer.say.english)
-        for column in plain
-        if not column.is_tags or column is listing.catalog.schema.kind_column
-    ]
-    # Every passage that repeats the item's name would seem to answer.
-    name = set(stems_of(record["title"]))
-    rest = " ".join(word for word in words_of(message) if name.isdisjoint(stems_of(word)))
-    texts = [_line(fact) for fact in facts]
-    scored = ranked(texts, [*topics, rest or message], listing.catalog.encoder) if facts else []
-    kind = listing.catalog.schema.kind_column
-    what = [listing.fact(kind, writer.say.english)] if kind in listing.fields else []
-    return _answer([(facts[n], score) for n, score in scored], message, writer, worded, what)
+    facts += [listing.fact(own, english) for own in listing.fields if _is_plain(own, listing)]
+    message = _with_label(message, listing)
+    paragraphs = [*(own.paragraph for own in passages), *range(len(passages) - len(facts), 0)]
+    questions, texts = [topic, message.replace("[1]", "it")], list(map(_line, facts))
+    scored = ranked(texts, questions, catalog.encoder, paragraphs) if facts else []
+    called = Fact(
+        evidence("field", "title", listing.name), f"{label} is called {listing.name}.", label
+    )
+    beside = [called, *(own for own in facts if own.evidence["kind"] == "field")][:4]
+    return _answer([(facts[n], score) for n, score in scored], message, writer, worded, beside)
+
+
+def _with_label(message: str, listing: Listing) -> str:
+    """Every passage that repeats the item's name would seem to answer, so the name is left out."""
+    maker = listing.catalog.schema.with_role("maker")
+    own = set(stems_of(f"{listing.record['title']} {maker and listing.record.get(maker.name)} the"))
+    runs = (run for run in spans_of(message, 8) if own >= set(map(singular, run.words)))
+    name = next((run for run in runs if run.words != ("the",)), None)
+    return f"{message[: name.start]}[1]{message[name.end :]}" if name else message
+
+
+def _is_plain(column: Column, listing: Listing) -> bool:
+    """Tags are the shop's own shorthand, and prices and options are answered from variants."""
+    is_kind = column is listing.catalog.schema.kind_column
+    is_shorthand = column.name == "tags" and not is_kind
+    return not (column.per_variant or column.role == "price" or is_shorthand)
 
 
 def in_pages(message: str, topics: Sequence[str], writer: Writer) -> Found | None:
@@ -68,7 +91,7 @@ def in_pages(message: str, topics: Sequence[str], writer: Writer) -> Found | Non
     if not catalog.pages:
         return None
     texts = [own.in_context for own in catalog.pages]
-    scored = ranked(texts, [*topics, message], catalog.encoder, catalog.page_vectors)
+    scored = ranked(texts, [*topics, message], catalog.encoder, vectors=catalog.page_vectors)
     facts = (
         (Fact(evidence("page", catalog.pages[n].page, texts[n]), texts[n]), score)
         for n, score in scored[:MOST_PASSAGES]
@@ -79,74 +102,83 @@ def in_pages(message: str, topics: Sequence[str], writer: Writer) -> Found | Non
 def said(found: Found, listing: Listing | None, writer: Writer) -> Iterator[str]:
     say, own = writer.say, found.fact.evidence
     writer.rest_on([own])
-    names = {listing.label: listing.name} if listing else {}
+    names, text = {listing.label: listing.name} if listing else {}, say.quoted(own["text"])
+    fit = "answers" if found.answers else "nearest"
     if found.sentences:
         yield from (with_names(sentence, names) for sentence in found.sentences)
     elif listing is None:
-        key = "page_quote" if found.sure else "closest_page"
-        yield say(key, page=say.quoted(own["source"]), text=say.quoted(own["text"]))
+        yield say(f"page_{fit}", page=say.quoted(own["source"]), text=text)
     elif own["kind"] == "field":
         yield with_names(listing.sentence(writer.catalog.schema.by_name[own["source"]], say), names)
     else:
-        key = "quote" if found.sure else "closest_quote"
-        yield say(key, item=listing.name, text=say.quoted(own["text"]))
+        yield say(f"passage_{fit}", item=listing.name, text=text)
 
 
 def _line(fact: Fact) -> str:
     own = fact.evidence
-    return (
-        f"{own['source'].replace('_', ' ')}: {own['text']}"
-        if own["kind"] == "field"
-        else own["text"]
-    )
+    return f"{own['source'].replace('_', ' ')}: " * (own["kind"] == "field") + own["text"]
 
 
 def _answer(
-    scored: list[tuple[Fact, float]],
-    message: str,
-    writer: Writer,
-    worded: bool,
-    beside: Sequence[Fact] = (),
+    scored: list[Scored], message: str, writer: Writer, worded: bool, beside: Sequence[Fact] = ()
 ) -> Found | None:
     if not scored or scored[0][1] < RELATED:
         return None
-    if writer.speaker:
-        try:
-            return _chosen(_fitting([fact for fact, _ in scored]), message, writer, worded, beside)
-        except ModelError as error:
-            writer.failed(error)
-    return Found(scored[0][0], sure=False) if scored[0][1] >= CLOSE else None
+    try:
+        found = (
+            _chosen(_fitting(scored), message, writer, worded, beside) if writer.speaker else None
+        )
+        found = found or (Found(scored[0][0], False) if scored[0][1] >= CLOSE else None)
+        if found and (odds := _odds(found.fact, message, writer)) is not None:
+            answers = odds > (DOUBTED if found.answers else 0)
+            found = Found(found.fact, answers, found.sentences * answers)
+    except ModelError as error:
+        writer.failed(error)
+        return _answer(scored, message, writer, worded)
+    is_idle = (
+        found and writer.speaker and not found.answers and found.fact.evidence["kind"] == "field"
+    )
+    return None if is_idle else found
 
 
-def _fitting(facts: list[Fact]) -> list[Fact]:
+def _odds(fact: Fact, message: str, writer: Writer) -> float | None:
+    """A small model takes a rider's weight for the ski's, and sees that when it has one line."""
+    asked = f"Text: {_line(fact)}\nQuestion: {message.replace('[1]', 'it').rstrip('?')}?"
+    rules, last = prompts.render("answerable"), "Can the question be answered from the text?"
+    prompt = [SystemMessage(rules), HumanMessage(f"{asked}\n{last}")]
+    return writer.speaker and writer.speaker.odds_of_yes(prompt, writer.usage)
+
+
+def _fitting(scored: list[Scored]) -> list[Scored]:
     kept, room = [], MOST_CHARACTERS
-    for fact in facts[:MOST_PASSAGES]:
+    for fact, score in scored[:MOST_PASSAGES]:
         if (length := len(_line(fact))) <= room or len(kept) < 2:
-            kept.append(fact)
+            kept.append((fact, score))
             room -= length
     return kept
 
 
 def _chosen(
-    facts: list[Fact], message: str, writer: Writer, worded: bool, beside: Sequence[Fact]
+    scored: list[Scored], message: str, writer: Writer, worded: bool, beside: Sequence[Fact]
 ) -> Found | None:
-    lines = [f"{n}. {json.dumps(_line(own), ensure_ascii=False)}" for n, own in enumerate(facts, 1)]
-    source = "Listing of [1]" if facts[0].label else "The shop's pages"
+    lines = [f"{number}. “{_line(fact)}”" for number, (fact, _) in enumerate(scored, 1)]
+    source = "Listing of [1]" if scored[0][0].label else "The shop's pages"
     asked = f"Shopper: {json.dumps(message, ensure_ascii=False)}"
-    task = writer.task("Answer.") if worded else "Task: Give the number alone."
-    prompt = prompts.with_examples("answerer", "\n".join([f"{source}:", *lines, asked, task]))
-    pieces, start = writer.pieces(prompt), ""
-    for piece in pieces:
-        start += piece
-        if re.match(r"\W*(\d+\D|[^\W\d])", start):
-            break
-    choice = re.match(r"\W*(\d+)[\s:.)-]*", start)
-    if not choice or not 0 < int(choice[1]) <= len(facts):
-        return None
-    fact = facts[int(choice[1]) - 1]
-    if not worded:
-        return Found(fact, sure=True)
-    rest = chain([start[choice.end() :]], pieces)
-    sentence, is_true = next(writer.checked(rest, [*beside, fact]), ("", False))
-    is_true &= not re.search("[?？؟]", sentence)
-    return Found(fact, is_true, [sentence] * is_true)
+    question = "\n".join([asked, f"{source}:", *lines, writer.task("Answer.")])
+    with closing(writer.pieces(prompts.with_examples("answerer", question))) as pieces:
+        start = ""
+        for piece in pieces:
+            if _OPENING.match(start := start + piece) or len(start) > 40:
+                break
+        opening = _OPENING.match(f"{start} ")
+        if not opening or not 0 < int(opening[1]) <= len(scored) or opening[2].lower() == "open":
+            return None
+        fact = scored[int(opening[1]) - 1][0]
+        if not worded:
+            return Found(fact, True)
+        rest = chain([start[opening.end() :].lstrip(" :.-")], pieces)
+        sentence, is_true = next(writer.checked(rest, [*beside, fact]), ("", False))
+    # A bare copy of the line does not say whose it is.
+    is_a_copy = fact.label and set(stems_of(sentence)) <= set(stems_of(_line(fact)))
+    is_said = is_true and not is_a_copy and not re.search("[?？؟]", sentence)
+    return Found(fact, bool(is_true or (sentence and is_a_copy)), [sentence] * is_said)

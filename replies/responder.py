@@ -16,7 +16,7 @@ def reply_to(outcome: Outcome, writer: Writer) -> Iterator[str]:
     """Sentence by sentence. The `writer` then holds the evidence and the corrections."""
     reading, say = outcome.reading, writer.say
     if not outcome.understood or reading.request.intent == "unclear":
-        yield say("unclear")
+        yield say("declined" if reading.declined else "unclear")
         return
     yield from notices.about_names(outcome, say)
     for question in reading.asked:

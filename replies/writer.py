@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from langchain_core.messages import BaseMessage
@@ -47,9 +47,10 @@ class Writer:
         # A small model that is left to pick the language picks that of its examples.
         return f"Task: {task}" + (f" Write in {self.say.language}." if self.say.language else "")
 
-    def pieces(self, prompt: Sequence[BaseMessage]) -> Iterator[str]:
-        """Raises `ModelError`, which `failed` takes."""
-        return self.speaker.stream(prompt, self.usage) if self.speaker else iter(())
+    def pieces(self, prompt: Sequence[BaseMessage]) -> Generator[str, None, None]:
+        """Raises `ModelError`, which `failed` takes. The embedded model is held until it closes."""
+        if self.speaker:
+            yield from self.speaker.stream(prompt, self.usage)
 
     def failed(self, error: ModelError) -> None:
         _log.warning("Code writes this reply. %s", error)

@@ -4,7 +4,13 @@ import sys
 
 os.environ["LANGGRAPH_STRICT_MSGPACK"] = "true"
 os.environ["LANGSMITH_TRACING"] = "false"
-for name in ("RECHAIN_MODEL", "RECHAIN_CATALOG", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
+for name in (
+    "RECHAIN_MODEL",
+    "RECHAIN_CATALOG",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    "RECHAIN_TIMEOUT",
+):
     os.environ.pop(name, None)
 
 import pytest  # noqa: E402

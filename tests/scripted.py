@@ -13,6 +13,8 @@ ROLES = {
     "Write each shopper": "planner",
     "You check": "critic",
     "You are a friendly": "responder",
+    "Answer a shopper": "answerer",
+    "Translate": "translator",
     "Summarise": "summary",
     "You write test": "writer",
     "You play a shopper": "shopper",
@@ -22,6 +24,7 @@ ROLES = {
 DEFAULTS = {
     "critic": '{"right":true}',
     "responder": "Try [1].",
+    "answerer": "1 open",
     "summary": "They want films.",
     "shopper": "Something else, please.",
 }
@@ -95,14 +98,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(answer, "application/json", json.dumps(error))
         usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
         last = {"usage": usage | {"prompt_tokens_details": {"cached_tokens": 60}}}
-        if not request.get("stream"):
-            choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
-            choice |= answer if isinstance(answer, dict) else {}
-            return self._send(200, "application/json", json.dumps({"choices": [choice]} | last))
-        pieces = [answer[start : start + 3] for start in range(0, len(answer), 3)]
-        chunks = [{"choices": [{"delta": {"role": "assistant", "content": p}}]} for p in pieces]
-        events = [json.dumps(chunk) for chunk in [*chunks, {"choices": []} | last]] + ["[DONE]"]
-        return self._send(200, "text/event-stream", "".join(f"data: {e}\n\n" for e in events))
+        choice = {"message": {"role": "assistant", "content": answer}, "finish_reason": "stop"}
+        choice |= answer if isinstance(answer, dict) else {}
+        return self._send(200, "application/json", json.dumps({"choices": [choice]} | last))
 
     def _send(self, status, kind, body):
         self.send_response(status)

@@ -13,14 +13,14 @@ from rechain.app.server.guard import Access
 
 
 @contextmanager
-def served(catalog, model, state=None, most_turns=8, **access):
+def served(catalog, model, state=None, most_turns=8, seconds=60, **access):
     with (
         opened_agent(catalog, state and str(state), model, policy="rule") as opened,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
         conversations = Conversations(opened.graph, opened.storage)
         app = make_app(
-            conversations, opened.components.engine.catalog, Access(**access), most_turns
+            conversations, opened.components.engine.catalog, Access(**access), most_turns, seconds
         )
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
         running = threading.Thread(target=server.run, args=([listener],))
@@ -28,6 +28,7 @@ def served(catalog, model, state=None, most_turns=8, **access):
         try:
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+                client.storage = opened.storage
                 yield client
         finally:
             server.should_exit = True

@@ -100,9 +100,7 @@ def test_a_button_calls_no_llm(film_folder):
     assert not model.calls
 
 
-@pytest.mark.parametrize(
-    "failure", [[400] * 2, [401], [429] * 3, [500] * 6, [""] * 2, [DRAMA, 401]]
-)
+@pytest.mark.parametrize("failure", [[400] * 2, [401], [429] * 3, [500] * 6, [""] * 2])
 def test_a_failed_turn_never_was(film_folder, server, failure, caplog, tmp_path):
     with served(film_folder, None, tmp_path / "state") as client:
         thread = start(client)

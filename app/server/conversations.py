@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,9 @@ from langgraph.store.base import GetOp, PutOp
 
 from ...errors import BusyError, InputError, RechainError
 from ...graphs.agent import Agent
+from ...graphs.context import HELD_WRITES
 from ...graphs.state import Json, Turn
+from ...llm.deadline import Deadline
 from ..state import THREADS, TURNS, Storage
 from .pacing import Pace, Places
 
@@ -60,16 +62,18 @@ class Conversations:
         request: Json | None,
         key: str | None,
         emit: Callable[[str, Json], None] | None,
+        deadline: Deadline,
     ) -> Json:
         """An earlier turn's `key` marks a retry, and gets that turn again."""
         store = self.storage.store
-        with self._held(thread) as record:
+        with deadline.applied(), self._held(thread) as record:
             count, keys = record["turns"], record["keys"]
             if key in keys and (earlier := store.get(TURNS, f"{thread}/{keys[key]}")):
                 return earlier.value
             if count >= MOST_TURNS:
                 raise InputError(f"A conversation has at most {MOST_TURNS} turns. Start a new one.")
-            turn, head = self._run(thread, record, text, request, emit)
+            turn, head, writes = self._run(thread, record, text, request, emit)
+            deadline.check_wanted()
             # A lock is lost with its connection to the database.
             if self._record(thread) != record:
                 raise BusyError("Another message was answered meanwhile. Send this one again.")
@@ -82,8 +86,11 @@ class Conversations:
                 [
                     PutOp(TURNS, f"{thread}/{count}", turn, index=False),
                     PutOp(THREADS, thread, record, index=False),
+                    *writes,
                 ]
             )
+            with suppress(self.storage.outage):
+                self.storage.keep_only(thread, head)
             return turn
 
     def _run(
@@ -93,7 +100,7 @@ class Conversations:
         text: str,
         request: Json | None,
         emit: Callable[[str, Json], None] | None,
-    ) -> tuple[Json, str]:
+    ) -> tuple[Json, str, list[PutOp]]:
         """Goes on from the last answered turn's checkpoint, whatever was saved after it."""
         own = {"thread_id": thread} | ({"user": record["user"]} if record["user"] else {})
         # Checkpoints sort by time, and two machines' clocks differ, so this finds the new one.
@@ -104,10 +111,14 @@ class Conversations:
         # A button is answered at once, in code's words.
         context: Any = {"where": record["where"], "llm_replies": None if request is None else False}
         head = {"checkpoint_id": record["head"]} if record["head"] else {}
-        pace, state = Pace(self.places), Json()
+        pace, state, writes = Pace(self.places), Json(), list[PutOp]()
         events: Any = self.agent.stream(
             given,
-            {"configurable": own | head, "metadata": mark, "callbacks": [pace]},
+            {
+                "configurable": own | head | {HELD_WRITES: writes},
+                "metadata": mark,
+                "callbacks": [pace],
+            },
             context=context,
             # With the first two, every node is handed to another thread.
             stream_mode=["custom", "messages", "values"] if emit else ["values"],
@@ -123,7 +134,7 @@ class Conversations:
                     emit("reply", {"text": event[0].text})
             (saved,) = self.storage.saver.list({"configurable": own}, filter=mark, limit=1)
         turn = {"text": text} | {name: state[name] for name in Turn.__annotations__}
-        return turn, saved.checkpoint["id"]
+        return turn, saved.checkpoint["id"], writes
 
     @contextmanager
     def _held(self, thread: str) -> Iterator[Json]:

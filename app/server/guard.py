@@ -106,24 +106,8 @@ class Guard:
         headers = Headers(scope=scope)
         if refusal := self._access.refusal(headers):
             return await JSONResponse({"error": refusal}, 403)(scope, receive, send_guarded)
-        body = await _body(headers, receive)
-        if body is None:
+        # FastAPI enforces the limit, but answers a declared length in plain text.
+        if int(headers.get("content-length", 0)) > LARGEST_BODY:
             error = {"error": f"A request can have at most {LARGEST_BODY:,} bytes."}
             return await JSONResponse(error, 413)(scope, receive, send_guarded)
-        waiting: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def receive_again() -> Message:
-            return waiting.pop() if waiting else await receive()
-
-        return await self._app(scope, receive_again, send_guarded)
-
-
-async def _body(headers: Headers, receive: Receive) -> bytes | None:
-    """None as soon as it is known to be too large."""
-    body, more = b"", int(headers.get("content-length", 0)) <= LARGEST_BODY
-    while more and len(body) <= LARGEST_BODY:
-        message = await receive()
-        body += message.get("body", b"")
-        if not message.get("more_body"):
-            return body if len(body) <= LARGEST_BODY else None
-    return None
+        return await self._app(scope, receive, send_guarded)

@@ -50,16 +50,24 @@ class Pace(BaseCallbackHandler):
 
     def __init__(self, places: Places) -> None:
         self._places, self._since, self._is_held = places, time.monotonic(), False
+        self._is_over = False
 
     def _take(self, *_: Any, **__: Any) -> None:
-        if not self._is_held:
+        # A call that the turn gave up on may still end, long after the turn.
+        if not (self._is_held or self._is_over):
             self._places.take(self._since)
             self._is_held = True
+            if self._is_over:
+                self._leave()
 
     def _leave(self, *_: Any, **__: Any) -> None:
         if self._is_held:
             self._is_held = False
             self._places.leave()
 
+    def __exit__(self, *_: Any) -> None:
+        self._is_over = True
+        self._leave()
+
     __enter__ = on_llm_end = _take
-    __exit__ = on_chat_model_start = _leave
+    on_chat_model_start = _leave

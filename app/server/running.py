@@ -15,6 +15,9 @@ from .api import make_app
 from .conversations import Conversations
 from .guard import Access
 
+# After a signal, so long is left to the turns that are running.
+STOP_SECONDS = 8
+
 
 def serve(
     catalog: Path,
@@ -23,6 +26,7 @@ def serve(
     access: Access,
     port: int,
     most_turns: int,
+    turn_seconds: float,
     **options: Any,
 ) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -36,7 +40,9 @@ def serve(
     with listener, opened_agent(catalog, state, model, **options) as opened:
         opened.warm_up()
         conversations = Conversations(opened.graph, opened.storage)
-        app = make_app(conversations, opened.components.engine.catalog, access, most_turns)
+        app = make_app(
+            conversations, opened.components.engine.catalog, access, most_turns, turn_seconds
+        )
         # A full collection would walk all of torch and transformers, and stop every turn meanwhile.
         gc.collect()
         gc.freeze()
@@ -45,6 +51,11 @@ def serve(
         err.print(text(f"Chat at http://{host}:{listener.getsockname()[1]}/  Ctrl-C stops."))
         # A path holds a thread's id, which is its credential, so requests are not logged.
         config = uvicorn.Config(
-            app, log_level="warning", access_log=False, server_header=False, ws="none"
+            app,
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=STOP_SECONDS,
         )
         uvicorn.Server(config).run([listener])

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ...graphs import Request
-from ...graphs.nodes.remember import LONGEST_MESSAGE
+from ...graphs.limits import LONGEST_MESSAGE
 
 
 class _Given(BaseModel):

@@ -2,7 +2,7 @@
 
 from ...catalog import Catalog, Condition
 from ...catalog.values import carries_meaning
-from ...graphs.nodes.remember import LONGEST_MESSAGE
+from ...graphs.limits import LONGEST_MESSAGE
 from ...graphs.state import Json
 
 STARTERS = 5

@@ -72,8 +72,10 @@ def _read_file(path: Path, maker: TableMaker, settings: Settings) -> Table:
     _check_size(path.stat().st_size, path.name)
     name = path.name.lower()
     with (gzip.open if name.endswith(".gz") else open)(path, "rb") as file:
-        content = file.read(LARGEST_FILE + 1)
-    _check_size(len(content), path.name)
+        unzipped = io.BytesIO()
+        while unzipped.write(file.read(2**20)):
+            _check_size(unzipped.tell(), path.name)
+    content = unzipped.getvalue()
     suffix = Path(name.removesuffix(".gz")).suffix
     if suffix in (".parquet", ".pq"):
         table = parquet.read_table(pa.BufferReader(content)).flatten()

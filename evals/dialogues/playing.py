@@ -15,7 +15,7 @@ from ...catalog import Catalog
 from ...catalog.words import without_overlaps
 from ...errors import InputError, ModelError
 from ...graphs.state import Json
-from ...llm.calls import count_tokens
+from ...llm.answers import count_tokens
 from ..records import ITEMS, TURNS, Case, Ending, Exchange, Shown, Transcript, Utterance
 
 _LISTED = re.compile(r"(?m)^\s*(?:\d+[.)]|[-*•])\s+(.+)")

@@ -9,15 +9,15 @@ from pydantic import ValidationError
 
 from ... import prompts
 from ...catalog.settings import first_problem
-from ...errors import InputError
+from ...errors import InputError, ModelError
 from ...llm.calls import Usage
 from ...planners.task import Reading, Request
 from ..context import NodeContext
+from ..limits import LONGEST_MESSAGE, check_request
 from ..messages import Merged
 from ..profiles import read_profile
 from ..state import Json
 
-LONGEST_MESSAGE = 2000
 HISTORY_TOKENS = 300
 LONGEST_SUMMARY = 500
 
@@ -66,6 +66,7 @@ def _typed_request(context: NodeContext) -> Request | None:
         request = Request.model_validate(given)
     except ValidationError as error:
         raise InputError(f"The request is not valid: {first_problem(error)}") from error
+    check_request(request)
     for item in request.named:
         if item not in catalog.row_of:
             raise InputError(f"No item has the id {item!r}.")
@@ -95,5 +96,8 @@ def _summary(context: NodeContext, usage: Usage) -> Json:
     told = "\n".join(recent)[-2 * LONGEST_MESSAGE :]
     earlier = f"Summary so far: {state.get('summary') or 'none'}\nMessages since:\n{told}"
     prompt = [SystemMessage(prompts.render("summary")), HumanMessage(earlier)]
-    summary = " ".join(speaker.text(prompt, usage).split())[:LONGEST_SUMMARY]
+    try:
+        summary = " ".join(speaker.text(prompt, usage).split())[:LONGEST_SUMMARY]
+    except ModelError:
+        summary = ""
     return {"summary": summary or state.get("summary", ""), "summarised": done + len(recent)}

@@ -12,7 +12,7 @@ from ...planners.task import SearchState
 from ...planners.task.request import ANSWERS
 from ...replies import Outcome, Phrasebook, Writer, reply_to
 from ..context import NodeContext
-from ..profiles import update_profile
+from ..profiles import profile_writes
 from ..state import Json, Trace
 
 TELLING_WORDS = 3
@@ -76,7 +76,9 @@ def _closed(context: NodeContext, outcome: Outcome, writer: Writer) -> Json:
     state, reading, schema = context.state, context.reading, context.catalog.schema
     understood, user = outcome.understood, context.settings.user
     if understood and context.store and user:
-        update_profile(context.store, user, reading.request, schema, context.own_search)
+        context.write(
+            profile_writes(context.store, user, reading.request, schema, context.own_search)
+        )
     in_force = (context.new_search if understood else context.search).in_force(schema)
     trace = Trace(
         form=reading.form,

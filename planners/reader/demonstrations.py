@@ -1,11 +1,15 @@
 """Worked examples with placeholders, found by the form of a request and filled from the catalog."""
 
+import atexit
+import logging
 import re
+import shutil
+import tempfile
 import threading
 import uuid
 from collections.abc import Iterable, Sequence
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -236,7 +240,7 @@ class Demonstrations:
 
     def nearest(self, view: View) -> list[BaseMessage]:
         """The nearest comes last. Follow-ups are offered only where there is a search to follow."""
-        if not self._varying:
+        if not self._varying or self._indexed() is None:
             return []
         message = with_placeholders(view, self._catalog)
         found = self._indexed().query(
@@ -256,13 +260,8 @@ class Demonstrations:
 
     def _indexed(self) -> Any:
         with self._lock:
-            if self._collection is None:
-                import chromadb
-                from chromadb.config import Settings
-
-                # In memory, since Chroma's files cannot be shared between processes.
-                client = chromadb.EphemeralClient(Settings(anonymized_telemetry=False))
-                collection = client.create_collection(
+            if self._collection is None and _chroma():
+                collection = _chroma().create_collection(
                     uuid.uuid4().hex,
                     embedding_function=None,
                     configuration={"hnsw": {"space": "cosine", "ef_search": 400}},
@@ -275,3 +274,21 @@ class Demonstrations:
                 )
                 self._collection = collection
             return self._collection
+
+
+@cache
+def _chroma() -> Any:
+    """In a folder of its own. A process has one in-memory client, which its host may want."""
+    try:
+        import chromadb
+        from chromadb.config import Settings
+
+        folder = tempfile.mkdtemp(prefix="rechain-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        return chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
+    except (RuntimeError, OSError) as error:
+        cause = "it needs SQLite 3.35 or later" if "sqlite" in str(error) else error
+        logging.getLogger("rechain").warning(
+            "Chroma cannot start (%s), so the LLM gets only the fixed demonstrations.", cause
+        )
+        return None

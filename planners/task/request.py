@@ -81,6 +81,7 @@ class Reading(BaseModel):
     beyond: list[str] = Field(default=[], description="Topics that the shop has nothing on")
     unknown: list[str] = Field(default=[], description="Names that are not in the catalog")
     too_many: bool = Field(default=False, description="More were asked for than a turn shows")
+    declined: bool = Field(default=False, description="The LLM would not read the message")
     faults: list[str] = Field(default=[], description="What is certainly wrong")
     doubts: list[str] = Field(default=[], description="Questions for the critic")
     hints: list[str] = Field(default=[], description="What an LLM is told once, to look again")

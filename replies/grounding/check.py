@@ -10,7 +10,7 @@ from ...llm.entailment import entailment
 from ..evidence import Fact
 from .exact import CURRENCY, LABEL, exact_fault
 
-FOLLOWS = 0.8
+FOLLOWS = 0.9
 LONGEST_SENTENCE = 400
 # The entailment model tells names apart far better than labels. These mean nothing.
 _NAMES = dict(

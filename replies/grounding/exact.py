@@ -76,5 +76,5 @@ def _other_names(text: str, known: set[str], catalog: Catalog) -> Iterator[str]:
         name = text[span.start : span.end]
         # Many names are everyday words too, as a sentence's first word may be.
         is_a_name = not name.islower() and (span.start > 0 or len(span.words) > 1)
-        if is_a_name and not set(stems_of(name)) <= known:
+        if is_a_name and any(len(own) > 3 and own not in known for own in stems_of(name)):
             yield name
