@@ -122,7 +122,7 @@ def _holds(column: Column) -> str:
 
 def show_cards(items: list[Record], schema: Schema) -> None:
     short = [column for column in schema.columns if column.kind not in ("text", "url")]
-    short.sort(key=lambda column: column.role not in ("price", "year"))
+    short.sort(key=lambda column: column.role not in ("price", "regular_price", "year"))
     for number, item in enumerate(items, 1):
         out.print(text(f"{number:>2}. {item['title']}", "bold"))
         fields = [

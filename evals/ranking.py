@@ -23,10 +23,12 @@ Metrics = dict[str, float]
 def metrics(places: np.ndarray, cut: int) -> Metrics:
     """HR and NDCG at `cut` from each target's place, and the half-width of HR's 95% interval."""
     hit = float(np.mean(places <= cut))
+    # Agresti and Coull's interval, which stays wide for a few users who all hit.
+    eased = (hit * len(places) + 2) / (len(places) + 4)
     return {
         "hr": hit,
         "ndcg": float(gains(places, cut).mean()),
-        "hr_margin": 1.96 * (hit * (1 - hit) / len(places)) ** 0.5,
+        "hr_margin": 1.96 * (eased * (1 - eased) / (len(places) + 4)) ** 0.5,
     }
 
 

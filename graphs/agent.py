@@ -12,6 +12,7 @@ from langgraph.store.base import BaseStore
 from langgraph.types import Checkpointer
 
 from ..catalog.database import query_budget
+from ..errors import InputError
 from ..planners.migration import upgraded_thread
 from ..planners.policy import Policy
 from ..recommenders import Engine
@@ -65,7 +66,11 @@ def _in_context(node: Callable[[NodeContext], Json], components: Callable[[], Co
             context = NodeContext(context.state, restricted(context.components, where), runtime)
         left = QUERY_SECONDS if node is remember else state.get("query_seconds", QUERY_SECONDS)
         with query_budget(left) as budget:
-            return node(context) | {"query_seconds": budget.seconds}
+            update = node(context)
+        # A step that ran out of time must not pass for one that found nothing.
+        if budget.seconds <= 0:
+            raise InputError("This search takes too long. Ask for less at once.")
+        return update | {"query_seconds": budget.seconds}
 
     return run
 

@@ -38,6 +38,7 @@ def chat_model(model: BaseChatModel | str | None = None) -> BaseChatModel:
             f"Cannot set up the model {name!r}: {_cause(error)}. Name it as provider:model, such "
             "as openai:gpt-4.1-mini, or leave it out for the embedded."
         ) from error
+    provider.finish(made)
     if "temperature" in type(made).model_fields:
         made.temperature = _temperature(made)
     return made

@@ -25,6 +25,8 @@ class Provider:
     options: Callable[[float], dict[str, Any]] = _usual
     """For a timeout in seconds."""
     retries_itself: bool = True
+    finish: Callable[[Any], None] = lambda _: None
+    """Does to a new model what no option can."""
 
 
 OPENAI = Provider("OpenAI", "openai", "ChatOpenAI", "OPENAI_API_KEY", "OPENAI_BASE_URL")
@@ -66,6 +68,7 @@ PROVIDERS = (
         # Its timeout is in milliseconds, and its own retries go on for minutes.
         lambda seconds: {"timeout": round(1000 * seconds), "max_retries": 0},
         retries_itself=False,
+        finish=lambda model: setattr(model.client.sdk_configuration, "retry_config", None),
     ),
 )
 OTHER = Provider()

@@ -30,7 +30,7 @@ def about_items(outcome: Outcome, question: Request, writer: Writer) -> Iterator
         return
     topics = [own for own in question.about if outcome.message or not _is_prose(own, schema)]
     if not topics:
-        yield from _in_general(listings, question.intent == "compare", writer)
+        yield from _without_a_topic(outcome, listings, question.intent == "compare", writer)
     columns = [schema.by_name[own] for own in topics if own in schema.by_name]
     exact = [column for column in columns if _fields_settle(column, listings, outcome, writer)]
     yield from _from_fields(outcome, listings, exact, writer)
@@ -40,6 +40,20 @@ def about_items(outcome: Outcome, question: Request, writer: Writer) -> Iterator
         # Of a message with several questions, the LLM would answer the first each time.
         message = outcome.message if len(topics) == 1 and outcome.message else f"{spoken(topic)}?"
         yield from _from_text(unsaid, topic, message, writer)
+
+
+def _without_a_topic(
+    outcome: Outcome, listings: list[Listing], comparing: bool, writer: Writer
+) -> Iterator[str]:
+    # A prompted LLM often leaves out the topic of a question that has one.
+    may_have_one = len(listings) == 1 and outcome.reading.reader == "prompted"
+    found = in_listing(listings[0], outcome.message, "", writer) if may_have_one else None
+    if found and found.answers:
+        yield from said(found, listings[0], writer)
+    else:
+        names = writer.say.listed([own.name for own in listings])
+        nothing = writer.say("no_difference" if len(listings) > 1 else "no_details", items=names)
+        yield from list(_in_general(listings, comparing, writer)) or [nothing]
 
 
 def _is_prose(topic: str, schema: Schema) -> bool:
@@ -132,8 +146,13 @@ def _from_text(listings: list[Listing], topic: str, message: str, writer: Writer
 def _in_general(listings: list[Listing], comparing: bool, writer: Writer) -> Iterator[str]:
     """What tells them apart or, of one item, the main things."""
     say, schema, names = writer.say, writer.catalog.schema, names_in(listings)
-    main = [schema.kind_column, *map(schema.with_role, ("maker", "year", "price"))]
-    columns = differing(listings) if len(listings) > 1 else list(filter(None, main))
+    main = [schema.kind_column, *map(schema.with_role, ("price", "maker", "year"))]
+    main = [column for column in main if column and column in listings[0].fields]
+    main += [
+        own for own in listings[0].fields if not (own.per_variant or own.is_tags or own in main)
+    ]
+    has_prose = any(column.is_prose for column in schema.columns)
+    columns = differing(listings) if len(listings) > 1 else main[: 3 if has_prose else 6]
     for column in columns if comparing or len(listings) < 3 else columns[:1]:
         holding = [own for own in listings if column in own.fields]
         writer.rest_on(own.fact(column, say).evidence for own in holding)

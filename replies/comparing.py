@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from ..catalog import Column, Floats
 from .evidence import Fact, evidence
 from .listing import Listing
-from .passages import Passage, passages_of
+from .passages import Passage, makes_an_offer, passages_of
 from .phrases import Phrasebook
 from .planted import are_planted
 from .wording import amount, spoken
@@ -101,5 +101,7 @@ def _quotable(listing: Listing) -> list[tuple[Passage, Floats]]:
     return [
         (own, vector)
         for own, vector, is_planted in zip(passages, vectors, planted, strict=True)
-        if not is_planted and len(own.text) <= LONGEST_QUOTE and own.column != "title"
+        if not (is_planted or makes_an_offer(own.text))
+        and len(own.text) <= LONGEST_QUOTE
+        and own.column != "title"
     ]

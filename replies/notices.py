@@ -46,7 +46,7 @@ def _no_match(outcome: Outcome, say: Phrasebook) -> Iterator[str]:
     both = say("together", wishes=lost, others=kept) if lost and kept else lost or kept
     key = "nothing_else" if outcome.search.passed_over else "nothing"
     yield say(key if both else f"{key}_at_all", wishes=both)
-    yield from [say("left_out", wishes=lost)] if lost else []
+    yield from [say("left_out" if kept else "only_nearest", wishes=kept)] if lost else []
 
 
 def from_tools(outcome: Outcome, writer: Writer) -> Iterator[str]:

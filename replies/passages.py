@@ -26,13 +26,14 @@ class Passage(NamedTuple):
 
 
 def passages_of(record: Record, catalog: Catalog) -> list[Passage]:
-    """Those that are the item's own. A price or a link comes from its field, never from prose."""
+    """Those that are the item's own."""
     common = _boilerplate(catalog)
-    return [
-        own
-        for own in _all_passages(record, catalog)
-        if own.text not in common and not (ADDRESS.search(own.text) or MONEY.search(own.text))
-    ]
+    return [own for own in _all_passages(record, catalog) if own.text not in common]
+
+
+def makes_an_offer(text: str) -> bool:
+    """An item's price or link comes from its field, and never from its prose."""
+    return bool(ADDRESS.search(text) or MONEY.search(text))
 
 
 def _all_passages(record: Record, catalog: Catalog) -> list[Passage]:

@@ -21,7 +21,7 @@ from ..errors import ModelError
 from .briefs import with_names
 from .evidence import Fact, evidence
 from .listing import Listing
-from .passages import passages_of, ranked
+from .passages import makes_an_offer, passages_of, ranked
 from .writer import Writer
 
 MOST_PASSAGES = 6
@@ -61,13 +61,19 @@ def in_listing(
     facts += [listing.fact(own, english) for own in listing.fields if _is_plain(own, listing)]
     message = _with_label(message, listing)
     paragraphs = [*(own.paragraph for own in passages), *range(len(passages) - len(facts), 0)]
-    questions, texts = [topic, message.replace("[1]", "it")], list(map(_line, facts))
+    questions, texts = (
+        [*filter(None, [topic]), message.replace("[1]", "it")],
+        list(map(_line, facts)),
+    )
     scored = ranked(texts, questions, catalog.encoder, paragraphs) if facts else []
     called = Fact(
         evidence("field", "title", listing.name), f"{label} is called {listing.name}.", label
     )
     beside = [called, *(own for own in facts if own.evidence["kind"] == "field")][:4]
-    return _answer([(facts[n], score) for n, score in scored], message, writer, worded, beside)
+    kept = [(facts[n], score) for n, score in scored if not makes_an_offer(texts[n])]
+    # Without a topic, the message may be no question at all.
+    is_asked = topic or (kept and kept[0][1] >= CLOSE)
+    return _answer(kept, message, writer, worded, beside) if is_asked else None
 
 
 def _with_label(message: str, listing: Listing) -> str:

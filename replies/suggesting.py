@@ -27,7 +27,7 @@ def small_talk(outcome: Outcome, say: Phrasebook) -> Brief:
         plain=say(act),
         task=instruction(act, noun=say.noun),
         notes=[f"Shopper: {json.dumps(outcome.message, ensure_ascii=False)}"],
-        granted=[_granted(prompts.render("courtesies", noun=say.noun))],
+        granted=list(map(_granted, prompts.render("courtesies", noun=say.noun).splitlines())),
         # A greeting may be one question alone. Anywhere else the policy decides whether to ask.
         may_ask=act == "chat" and not (search.shown or search.no_questions),
     )

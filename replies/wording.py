@@ -28,7 +28,7 @@ def names_of(records: Sequence[Record], schema: Schema) -> list[str]:
     for place, name in enumerate(list(names)):
         same = [own for own in records if name_of(own) == name]
         for column in columns if len(same) > 1 else ():
-            marks = [column.shown(own.get(column.name, "")) for own in same]
+            marks = [column.shown(own[column.name]) if column.name in own else "" for own in same]
             is_short = column.kind != "boolean" and all(0 < len(own) <= 24 for own in marks)
             if is_short and len(set(marks)) == len(same):
                 names[place] = f"{name} ({column.shown(records[place][column.name])})"

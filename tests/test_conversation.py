@@ -19,7 +19,7 @@ def test_conditions_carry_over_and_a_place_resolves(shopper):
     wanted = second["items"][1]
     third = shopper.says(
         "when did the second one come out?",
-        "ask #2",
+        "ask #2 about year",
         responder=[f"[1] came out in {wanted['year']}."],
     )
     assert ids(third) == [wanted["id"]]
@@ -79,7 +79,7 @@ def test_a_user_of_the_events_brings_their_history(shopper, engine):
 def test_a_failed_turn_changes_nothing(shopper):
     shopper.says("a comedy", 'want genres = "Comedy"')
     with pytest.raises(ModelError):
-        shopper.says("zebra westerns", 'want genres = "Western"', responder=[OSError("down")])
+        shopper.says("zebra westerns", OSError("down"))
     assert shopper.says("others", "more")["conditions"] == ["Comedy"]
     assert "zebra" not in shopper.model.prompts("planner")[-1]
 
@@ -192,7 +192,7 @@ def test_a_count_of_those_stays_within_the_search(shopper, engine):
     shopper.says("a drama", 'want genres = "Drama"')
     turn = shopper.says("how many of those are after 1995?", "want year > 1995; count")
     expected = len(engine.catalog.matching("'Drama' IN genres AND year > 1995"))
-    assert turn["reply"].endswith(f": {expected}.")
+    assert turn["reply"].startswith(f"There are {expected} matching films.")
 
 
 def test_what_a_look_up_found_can_be_followed_up(shopper):

@@ -206,7 +206,8 @@ def likes(products, events, **settings):
 def test_orders_that_did_not_stand_are_no_likes_and_guests_are_not_one_user(saved):
     shop = "orders-refunded-are-likes/products.csv"
     assert likes(shop, ORDERS) == [("ann@example.com", own) for own in ("Brass Bell", "Front Lamp")]
-    retail = "InvoiceNo,StockCode,Quantity,CustomerID\n1,BE-1,6,17850.0\nC2,LA-1,-1,17850.0\n3,LO-1,1,0\n"
+    retail = "InvoiceNo,StockCode,Quantity,CustomerID\n"
+    retail += "1,BE-1,6,17850.0\nC2,LA-1,-1,17850.0\n3,LO-1,1,0\n"
     assert likes(shop, saved(retail)) == [("17850", "Brass Bell")]
     assert likes(shop, saved("user,item,reaction\n0,bell,like\n0,lamp,dislike\n")) == [
         ("0", "Brass Bell")

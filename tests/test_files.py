@@ -204,7 +204,7 @@ def column_of(header, cells):
             "summary",
             ["<p>R&amp;D</p><p>a < b</p><script>x</script>", "AT&T &copy=1"],
             "text",
-            ["R&D a < b", "AT&T &copy=1"],
+            ["R&D\na < b", "AT&T &copy=1"],
         ),
         (
             "photo",

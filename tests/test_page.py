@@ -55,6 +55,8 @@ def test_a_shopper_on_a_phone_types_taps_and_reloads(page, film_folder):
         page.get_by_text("How I chose").click()
         expect(page.locator("dl")).to_contain_text(DRAMA)
         expect(page.locator(".funnel li").first).to_contain_text("107")
+        page.get_by_text("Sources").click()
+        expect(page.locator(".sources li").first).to_contain_text("genresDrama")
         assert page.evaluate("document.documentElement.scrollWidth") == 390
 
         option = page.get_by_label("Suggested answers").get_by_role("button").first

@@ -106,7 +106,7 @@ def test_a_draft_is_held_back_until_the_critic_passes_it(engine):
     shopper = Shopper(engine, reflection="always")
     shopper.model.script = {
         "planner": [DRAMA, DRAMA],
-        "responder": ["Perhaps [1], a dull one.", "Try [1]."],
+        "responder": ["You might like [1].", "Try [1]."],
         "critic": [WRONG],
     }
     stream = shopper.agent.stream(
@@ -115,7 +115,7 @@ def test_a_draft_is_held_back_until_the_critic_passes_it(engine):
         stream_mode="messages",
     )
     assert "".join(chunk.text for chunk, _ in stream).startswith("Try ")
-    assert "a dull one" in shopper.model.prompts("critic")[0]
+    assert "You might like" in shopper.model.prompts("critic")[0]
 
 
 def test_an_unknown_name_is_reported_and_not_replaced(shopper):
@@ -129,7 +129,7 @@ def test_an_empty_bus_names_the_condition_and_offers_the_nearest(shopper):
     prices = [item["price"] for item in turn["items"]]
     assert (turn["relaxed"], turn["conditions"]) == (["price < 1"], ["Western", "price < 1"])
     assert prices == sorted(prices) and prices[0] <= 3
-    assert turn["reply"].startswith("Nothing matches “price < 1”")
+    assert turn["reply"].startswith("Nothing matches a price under 1.00")
 
 
 def test_what_is_avoided_is_never_relaxed(shopper):

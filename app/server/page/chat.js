@@ -1,5 +1,5 @@
 import * as api from "./api.js";
-import { answers, button, cards, element, reasoning } from "./views.js";
+import { answers, button, cards, element, reasoning, sources } from "./views.js";
 
 const $ = (id) => document.getElementById(id);
 const KEPT = `rechain:${location.pathname}`;
@@ -63,7 +63,7 @@ function openTurn(text) {
       reply.classList.remove("waiting");
       // A like changes no list, so the question before it still stands.
       if (turn.act !== "chat") document.querySelector(".answers")?.remove();
-      if (turn.act !== "chat") node.append(answers(turn, say), reasoning(turn));
+      if (turn.act !== "chat") node.append(answers(turn, say), reasoning(turn), sources(turn));
       showConditions(turn.conditions);
     },
   };

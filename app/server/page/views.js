@@ -30,7 +30,7 @@ function price(column, value) {
 
 function facts(item, columns) {
   const shown = columns.filter(({ name, kind, role }) =>
-    !["text", "url"].includes(kind) && role !== "price" && (item[name] ?? false) !== false);
+    !["text", "url"].includes(kind) && !["price", "regular_price"].includes(role) && (item[name] ?? false) !== false);
   const texts = shown
     .sort((a, b) => (b.role === "year") - (a.role === "year"))
     .flatMap(({ name, kind, role, unit }) => {
@@ -120,6 +120,17 @@ function funnel(tracker, shown) {
     bar.style.width = `${(100 * Math.log1p(count)) / most}%`;
     return element("li", {}, element("span", {}, label), bar, element("b", {}, count.toLocaleString()));
   }));
+}
+
+export function sources({ evidence = [], items }) {
+  const name = ({ item, source }) => {
+    const title = items.find((own) => own.id === item)?.title;
+    return title ? `${spoken(title)}: ${words(source)}` : words(source);
+  };
+  const entries = evidence.map((own) => element("li", {}, element("span", {}, name(own)), own.text));
+  return entries.length
+    ? element("details", { class: "sources" }, element("summary", {}, "Sources"), element("ul", {}, entries))
+    : "";
 }
 
 export function reasoning({ trace, act, items, relaxed, seconds }) {
