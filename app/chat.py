@@ -23,7 +23,7 @@ from ..planners.reader import PromptedReader, TrainedReader
 from ..planners.task import SearchState
 from ..planners.task.view import view_of
 from .display import err, out, show_cards, show_error, show_trace, text, write_json
-from .state import Storage, opened_state
+from .state import THREADS, Storage, opened_state
 
 
 class Opened(NamedTuple):
@@ -153,7 +153,9 @@ class Chat:
             show_trace(turn)
 
     def _tidy(self) -> None:
-        if latest := self._storage.saver.get(self._config):
+        # A served thread goes on from the checkpoint that its record names.
+        is_served = self._storage.store.get(THREADS, self._thread)
+        if not is_served and (latest := self._storage.saver.get(self._config)):
             self._storage.keep_only(self._thread, latest["id"])
 
 

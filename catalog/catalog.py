@@ -17,6 +17,7 @@ from .database import Database, plain
 from .folder import Manifest, check_files, read_manifest
 from .names import NameIndex
 from .pages import PAGE_VECTORS, stored_pages
+from .prose import on_one_line
 from .schema import OFFERED, UNPUBLISHED, Record, Rows
 from .sql import checked_condition, checked_query, quote_name
 from .values import ValueIndex
@@ -95,13 +96,16 @@ class Catalog:
         rows = self.database.rows(f"SELECT _row FROM {self._offers(where)}")
         return np.unique(rows) if self.schema.has_variants else np.sort(rows, kind="stable")
 
-    def numbers(self, column: str, where: str = "true") -> np.ndarray:
-        """A number or date column for every row, NaN where missing or where no variant passes."""
+    def numbers(self, column: str, where: str = "true", highest: bool = False) -> np.ndarray:
+        """A number or date column for every row, NaN where missing or where no variant passes.
+
+        Of an item's variants, it gives the lowest unless the `highest` is wanted.
+        """
         name = quote_name(column)
         value = f"epoch({name})" if self.schema.by_name[column].kind == "date" else name
         rows, values = self.database.arrays(
-            f"SELECT _row, min({value}) FROM {self._offers(where)} AND {name} IS NOT NULL "
-            "GROUP BY _row"
+            f"SELECT _row, {'max' if highest else 'min'}({value}) FROM {self._offers(where)} "
+            f"AND {name} IS NOT NULL GROUP BY _row"
         )
         numbers = np.full(len(self.ids), np.nan)
         numbers[rows] = values
@@ -126,7 +130,7 @@ class Catalog:
                 records[cheapest.pop("_row")] |= cheapest
         prose = [column for column in self.schema.columns if column.is_prose]
         for record in records.values():
-            record |= {c.name: record[c.name].replace("\n", " ") for c in prose if record[c.name]}
+            record |= {c.name: on_one_line(record[c.name]) for c in prose if record[c.name]}
             if (status := record.pop("_status")) != OFFERED:
                 record["unavailable"] = status
         return [{k: plain(v) for k, v in records[row].items() if v is not None} for row in rows]

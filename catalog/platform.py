@@ -78,7 +78,8 @@ class Platform(BaseModel):
     compare_at: Headers = ""
     discount: Headers = ""
     discount_percent: Headers = ""
-    discount_is_percent: Rule = {}
+    discount_type: Headers = ""
+    """Says where `discount` is in percent."""
     on_sale: Headers = ""
     sale_starts: Headers = ""
     sale_ends: Headers = ""

@@ -14,7 +14,7 @@ from .wording import amount, spoken
 MOST_FIELDS = 4
 MOST_PASSAGES = 2
 LONGEST_QUOTE = 200
-_MEASURE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?) ?([^\W\d]{1,6}|%)(?!\w)")
+_NUMBER = re.compile(r"(-?\d+(?:\.\d+)?)")
 
 
 def differing(listings: Sequence[Listing]) -> list[Column]:
@@ -60,17 +60,19 @@ def worked_out(listings: Sequence[Listing], column: Column, say: Phrasebook) -> 
 
 
 def measured(facts: Sequence[Fact], topic: str, say: Phrasebook) -> str:
-    """The difference between two passages that each give one measure, in the same unit."""
-    found = [(_MEASURE.findall(own.evidence["text"]), own) for own in facts]
-    if len(found) != 2 or any(len(own) != 1 for own, _ in found):
+    """The difference between two passages that are the same but for one measure."""
+    parts = [_NUMBER.split(fact.evidence["text"].lower()) for fact in facts]
+    if len(parts) != 2 or any(len(own) != 3 for own in parts):
         return ""
-    if any(len(re.findall(r"\d+(?:\.\d+)?", own.evidence["text"])) > 1 for own in facts):
+    if len({(before.strip(), after.strip(" .")) for before, _, after in parts}) > 1:
         return ""
-    measures = sorted((float(own[0][0]), own[0][1].lower(), fact.label) for own, fact in found)
-    (low, unit, item), (high, other_unit, other) = measures
-    if unit != other_unit or low == high:
+    pairs = zip(parts, facts, strict=True)
+    (low, item), (high, other) = sorted((float(own[1]), fact.label) for own, fact in pairs)
+    unit = facts[0].evidence["text"].rpartition(parts[0][1])[2].strip(" .")
+    if low == high or len(unit.split()) > 2:
         return ""
-    return say("lower", field=topic, item=item, other=other, difference=f"{high - low:.6g} {unit}")
+    difference = f"{high - low:.6g} {unit}".strip()
+    return say("lower", field=topic, item=item, other=other, difference=difference)
 
 
 def distinctive(listings: Sequence[Listing]) -> Iterator[tuple[Listing, list[Fact]]]:

@@ -95,11 +95,12 @@ class Listing:
             chosen = ", ".join(own for c in others for own in variant.get(c.name) or ())
             groups.setdefault(chosen, []).extend(variant.get(column.name) or ())
         named = [key for key in groups if any(own in key.split(", ") for own in spelt)]
-        named = named if len(groups) > 1 else []
-        if len({frozenset(own) for own in groups.values()}) < 2 and not named:
-            return self.sentence(column, say)
-        if not named and len(groups) > MOST_GROUPS:
-            return self.sentence(column, say)
+        differ = len({frozenset(own) for own in groups.values()}) > 1
+        if not (named and len(groups) > 1) and not (differ and len(groups) <= MOST_GROUPS):
+            # The colour that was asked about may be just the one that is sold out.
+            unnamed = (own for own in others if self.value(own, say) not in self.name)
+            also = [] if named else list(unnamed)
+            return " ".join(self.sentence(own, say) for own in [column, *also])
         slots = {"item": self.label, "field": spoken(column.name)}
         lists = {
             key: whole_list(_in_order(groups[key]), say) for key in named or groups if groups[key]

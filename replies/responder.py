@@ -14,6 +14,12 @@ from .writer import Writer
 
 def reply_to(outcome: Outcome, writer: Writer) -> Iterator[str]:
     """Sentence by sentence. The `writer` then holds the evidence and the corrections."""
+    sentences = _sentences(outcome, writer)
+    yield next(sentences, "") or writer.say("found_nothing")
+    yield from sentences
+
+
+def _sentences(outcome: Outcome, writer: Writer) -> Iterator[str]:
     reading, say = outcome.reading, writer.say
     if not outcome.understood or reading.request.intent == "unclear":
         yield say("declined" if reading.declined else "unclear")
@@ -47,8 +53,6 @@ def _act(outcome: Outcome, writer: Writer) -> Iterator[str]:
         # The items of an owner's tool are in the request too, and the tool has answered.
         is_a_call = outcome.results and not (request.about or request.intent != "facts")
         yield from () if is_a_call else _answer(outcome, request, writer)
-    elif not (reading.beyond or reading.unknown or outcome.results):
-        yield say("found_nothing")
 
 
 def _answer(outcome: Outcome, question: Request, writer: Writer) -> Iterator[str]:

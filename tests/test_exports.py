@@ -105,6 +105,25 @@ def test_fields_options_and_ids():
     assert "3.17" not in str(read("magento-status-and-cost/catalog_product.csv")[1].values)
 
 
+def test_a_feeds_group_has_its_own_title_and_the_link_of_a_variant_in_stock(saved):
+    feed = "id,item_group_id,title,price,availability,color,link\n"
+    feed += "2,1,Acme Red Shirt,20,out of stock,Red,https://x.example/red\n"
+    feed += "3,1,Acme Blue/White Shirt,21,in stock,Blue/White,https://x.example/blue\n"
+    shirt, sticker = read(saved(feed + "1,,Sticker,2,in stock,,\n"))[0]
+    assert (shirt["title"], shirt["price"], sticker["price"]) == ("Acme Shirt", 21, 2)
+    assert (shirt["color"], shirt["url"]) == (("Blue", "White"), "https://x.example/blue")
+
+
+def test_a_hidden_attribute_and_a_variation_without_a_price_are_left_out(saved):
+    export = "ID,Type,Name,Regular price,Parent,Attribute 1 name,Attribute 1 value(s),"
+    export += "Attribute 2 name,Attribute 2 value(s),Attribute 2 visible\n"
+    export += "1,variable,Tee,,,Size,S,Source,Depot,0\n"
+    (row,), *_ = read(
+        saved(export + "2,variation,,5,id:1,Size,S,,,\n3,variation,,,id:1,Size,M,,,\n")
+    )
+    assert row["size"] == ("S",) and "Depot" not in str(row)
+
+
 def test_an_option_called_type_leaves_the_type_column(saved):
     export = (
         "Handle,Title,Type,Option1 Name,Option1 Value,Variant Price\na,Tube,Parts,Type,Presta,5\n"
@@ -132,6 +151,11 @@ def test_stock_that_is_tracked_but_not_given_is_noted_and_can_be_added(saved):
         ("price,old price,discount %", "10,20,50", {"A": 10}),
         ("price per kg,price", "40,10", {"A": 10}),
         ("price per kg", "40", {"A": None}),
+        ("price,price per kg,discount_pct", "10,40,0.2", {"A": 8}),
+        ("price,discount type,discount amount", "50,percent,20", {"A": 40}),
+        ("price,sale price,valid until", "10,5,2020-01-31", {"A": 10}),
+        ("price,image_link,availability,stock", "10,,in stock,0", {}),
+        ("price,order,billing period,parent category,draft", "10,1,monthly,Beer,yes", {"A": 10}),
         ("price,Visibility in catalogue", "10,hidden", {}),
         ("price,statut", "10,Brouillon", {}),
         ("price,status", "10,incomplete", {}),
@@ -166,6 +190,7 @@ def test_private_data_is_hidden_but_a_venues_own_address_is_not(saved):
     ("text", "cause"),
     [
         (ORDERS.read_text(), "--events"),
+        ("order_id,name,email,product\n1,Ann,a@x.example,Mug\n", "--events"),
         ("kind,name,sku\nproduct,Tee,T\nvariant,,T-S\n", "marks rows as 'variant'"),
         ("name,size,price\nTee,S,5\n,M,5\n,L,5\n", "have 'size' and no 'name'"),
         ("id,name,size\n1,Tee,S\n1,Tee,M\n", "differ in 'size'"),

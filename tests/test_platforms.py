@@ -275,6 +275,14 @@ def test_a_shop_reads_back_the_same(layout, kind, seed, tmp_path):
     items = read_items(path, Settings(), Report())
     assert items.values["id"] == [own.id for own in products] and "7.77" not in str(items.values)
     offers = items.variants
+    assert set(items.schema.by_name) <= {
+        "description",
+        "image",
+        "price",
+        "regular_price",
+        "on_sale",
+        "size",
+    }
     found = zip(
         *(
             offers.get(name, [None] * 99)

@@ -1,13 +1,12 @@
 """What a turn keeps of the bus. It is plain JSON, and its size is not the catalog's."""
 
 from collections import Counter
-from statistics import fmean
 
 import numpy as np
 from scipy.special import softmax
 from typing_extensions import TypedDict
 
-from ..catalog import Catalog, Column, Record, Rows
+from ..catalog import Catalog, Column, Record
 from ..catalog.database import plain
 from ..recommenders import Engine
 from .bus import Bus, Tracked
@@ -53,7 +52,7 @@ def findings(
         "candidates": catalog.ids[bus.rows].tolist() if scores is not None else [],
         "chances": [round(chance, 5) for chance in chances],
         "confidence": float(sum(chances[:count])),
-        "facts": _summed_up(catalog, surveyed, bus.rows) if surveyed else bus.facts,
+        "facts": _summed_up(catalog, surveyed, bus) if surveyed else bus.facts,
         "unmet": [
             n for n, own in bus.preferred.items() if not np.isin(bus.rows[:count], own).all()
         ],
@@ -66,14 +65,18 @@ def _rows_named(facts: list[Record], catalog: Catalog) -> list[int]:
     return list(dict.fromkeys(row for row in map(catalog.names.link, titles) if row is not None))
 
 
-def _summed_up(catalog: Catalog, column: Column, rows: Rows) -> list[Record]:
-    cells = [cell for cell in catalog.cells(column.name, rows) if cell is not None]
+def _summed_up(catalog: Catalog, column: Column, bus: Bus) -> list[Record]:
+    cells = [cell for cell in catalog.cells(column.name, bus.rows) if cell is not None]
     if not cells or column.kind in ("text", "url"):
         return []
     if column.kind == "date":
         return [{"lowest": min(cells).isoformat(), "highest": max(cells).isoformat()}]
     if column.kind == "number":
-        summary = {"lowest": min(cells), "highest": max(cells), "mean": round(fmean(cells), 2)}
+        low, high = (
+            catalog.numbers(column.name, bus.where, end)[bus.rows] for end in (False, True)
+        )
+        ends = {"lowest": float(np.nanmin(low)), "highest": float(np.nanmax(high))}
+        summary = ends | {"mean": round(float(np.nanmean(low)), 2)}
         return [{name: plain(number) for name, number in summary.items()}]
     counts = Counter(own for cell in cells for own in (cell if isinstance(cell, list) else [cell]))
     return [{"values": [value for value, _ in counts.most_common(20)], "distinct": len(counts)}]

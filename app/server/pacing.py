@@ -49,21 +49,25 @@ class Pace(BaseCallbackHandler):
     ignore_chain = ignore_agent = True  # pyright: ignore
 
     def __init__(self, places: Places) -> None:
-        self._places, self._since, self._is_held = places, time.monotonic(), False
-        self._is_over = False
+        self._places, self._since, self._guard = places, time.monotonic(), threading.Lock()
+        self._is_held = self._is_over = False
 
     def _take(self, *_: Any, **__: Any) -> None:
-        # A call that the turn gave up on may still end, long after the turn.
-        if not (self._is_held or self._is_over):
-            self._places.take(self._since)
-            self._is_held = True
-            if self._is_over:
-                self._leave()
+        if self._is_held or self._is_over:
+            return
+        self._places.take(self._since)
+        # Calls end in threads of their own, and one that the turn gave up on may end after it.
+        with self._guard:
+            if self._is_held or self._is_over:
+                self._places.leave()
+            else:
+                self._is_held = True
 
     def _leave(self, *_: Any, **__: Any) -> None:
-        if self._is_held:
-            self._is_held = False
-            self._places.leave()
+        with self._guard:
+            if self._is_held:
+                self._is_held = False
+                self._places.leave()
 
     def __exit__(self, *_: Any) -> None:
         self._is_over = True

@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 from selectolax.lexbor import LexborHTMLParser
 
+from ..prose import BULLET
+
 # A float only ever comes from a typed file, so its decimal mark is beyond doubt.
 Cell: TypeAlias = str | float | tuple[str, ...] | None
 Parsed = TypeVar("Parsed")
@@ -30,6 +32,7 @@ _BLOCK_EDGE = re.compile(
     r"(?=</?(?:p|div|li|br|tr|dt(?!> ?<dd)|h\d|ul|ol|section)\b)", re.IGNORECASE
 )
 _NEXT_CELL = re.compile(r"(?=</(?:t[dh]|dt)> ?<(?:t[dh]|dd)\b)", re.IGNORECASE)
+_ENTRY = re.compile(r"<li\b[^<>]*>(?!\s*</li)", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 _UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u200b\ufeff\u202a-\u202e\ud800-\udfff]")
 _TRUTHS = {
@@ -79,18 +82,19 @@ def to_text(cell: Cell) -> str | None:
 
 def to_prose(cell: Cell) -> str | None:
     """The same with a line for each paragraph and list entry, which can then be quoted alone."""
-    lines = (" ".join(line.split()) for line in _plain(cell).split("\n"))
-    return "\n".join(filter(None, lines)) or None
+    text = re.sub(rf"{BULLET}\s*(?:{BULLET}\s*)*", BULLET, _plain(cell, BULLET))
+    lines = (" ".join(line.split()) for line in text.split("\n"))
+    return "\n".join(own for own in lines if own not in ("", BULLET.strip())) or None
 
 
-def _plain(cell: Cell) -> str:
+def _plain(cell: Cell, bullet: str = "") -> str:
     text = as_string(cell)
     # Exports often escape twice. Whole entities only: "R&D" and "&copy=1" are not any.
     for _ in range(2):
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     if _TAG.search(text):
         text = _NEXT_CELL.sub(" | ", " ".join(text.split()) if _BLOCK_EDGE.search(text) else text)
-        tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n", text))
+        tree = LexborHTMLParser(_BLOCK_EDGE.sub("\n", _ENTRY.sub(rf"\g<0>{bullet}", text)))
         tree.strip_tags(["script", "style"])
         text = tree.text()
     return _UNPRINTABLE.sub(" ", unicodedata.normalize("NFC", re.sub("\r\n?", "\n", text)))

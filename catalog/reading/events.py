@@ -158,7 +158,11 @@ def _item_column(
         candidates = [h for h in table.columns if not any(meaning(h) for meaning in others)]
         candidates = candidates or list(table.columns)
     joins = {h: share(lambda cell: row_of(cell) >= 0, table.columns[h]) for h in candidates}
-    named = [h for h in candidates if headers.ITEM(h)]
+    # "Item #" numbers an order's lines, and joins small ids by accident.
+    lines = [h for h in joins if "#" in h and headers.ITEM(h)]
+    if any(own >= 0.5 for header, own in joins.items() if header not in lines):
+        joins = {header: own for header, own in joins.items() if header not in lines}
+    named = [h for h in candidates if headers.ITEM(h) and "#" not in h]
     chosen = max(joins, key=lambda header: joins[header] + 0.3 * (header in named))
     if joins[chosen] < 0.5:
         example = next(as_string(cell) for cell in table.columns[chosen] if row_of(cell) < 0)

@@ -51,10 +51,12 @@ SALE_PRICE = Meaning(
     r"|^(prix|precio|pre[cç]o|prezzo) (promo\w*|rebajado|(de |in )?off?erta|soldé|scontato)$"
 )
 DISCOUNT = Meaning(r"^(discount|rabatt|remise|descuento|sconto)( ?(percent\w*|pct|rate|amount))?$")
+DISCOUNT_TYPE = Meaning(r"^discount ?(type|mode|kind|unit)$")
+REDUCED_PRICE = Meaning(r"\b(final|current|net|reduced|after)\b")
 ON_SALE = Meaning(r"^(is )?(on ?sale|sale( (active|enabled|on))?)$")
-_SALE = r"(sale|special|discount|promo\w*|offer)\b"
-SALE_STARTS = Meaning(rf"{_SALE}.*\b(starts?|from|begins?)\b")
-SALE_ENDS = Meaning(rf"{_SALE}.*\b(ends?|to|until|expir\w+)\b")
+_SALE = r"(sale|special|discount|promo\w*|offer|valid|aktion\w*|angebot\w*|gültig|oferta)\b"
+SALE_STARTS = Meaning(rf"{_SALE}.*\b(starts?|from|begins?|von|ab|début|desde)\b")
+SALE_ENDS = Meaning(rf"{_SALE}.*\b(ends?|to|until|expir\w+|bis|ende|fin|hasta)\b")
 SALE_DATES = Meaning(r"^sale price effective date$")
 CURRENCY = Meaning(r"^(price )?(currency( ?code)?|währung|devise|moneda|valuta)$")
 YEAR = Meaning(r"^((release|pub\w*) ?)?(year|jahr|ann[eé]e|a[nñ]o|年份)$")
@@ -89,17 +91,20 @@ PUBLISHED = Meaning(
     r"|^(estado|pubblicato|attivo|stato|ativo|gepubliceerd|actief|опубликован\w*|статус|状态|上架)$"
 )
 WITHHELD = Meaning(
-    r"^(is )?(hidden|disabled|draft|archived|deleted|inactive|incomplete|unpublished)$"
+    r"^(is )?(hidden|disabled|archived|deleted|inactive|incomplete|unpublished)$|^is draft$"
 )
 OF_A_VARIANT = Meaning(
     r"^(variant|variation|option ?\d*( value)?\b)|^(colou?r|size|farbe|größe|taille|couleur|talla)$"
 )
 OF_AN_ORDER = Meaning(
-    r"^(order|invoice) ?(id|no|number|status|date|total)?$|^line ?item|^(financial|payment) status$"
+    r"^(order|invoice) ?(id|no|number|status|date|total)$|^line ?item|^(financial|payment) status$"
     r"|^paid at$|^bestell(nummer|datum|status)|^(numéro de )?commande$|订单号"
 )
+_CONTACT = r"(name|mail|phone|address|street|city|zip|postcode|company|telefon|straße|strasse)"
+CONTACT = Meaning(rf"(?<!\w)(e ?)?(?!name){_CONTACT}")
 OF_A_CUSTOMER = Meaning(
-    r"\bbilling\b|^(customer|buyer|recipient|kunden?) ?(first |last |full )?"
+    rf"billing.*{_CONTACT}|{_CONTACT}.*billing"
+    r"|^(customer|buyer|recipient|kunden?) ?(first |last |full )?"
     r"(name|e ?mail|phone|address|note)"
     r"|^(shipping|ship|delivery)( to)? (first |last )?(name|street|address\w*|phone|zip|postcode)"
 )

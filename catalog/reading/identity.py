@@ -6,27 +6,21 @@ from pathlib import Path
 from statistics import mean
 
 from ...errors import InputError
-from ..schema import OFFERED, SOLD_OUT, UNPUBLISHED, Report
+from ..schema import OFFERED, Report
 from ..settings import Settings
 from ..words import header_words
 from . import headers
-from .cells import Cell, as_string, to_boolean, to_text, to_url
+from .cells import Cell, as_string, to_text, to_url
 from .columns import sample_of, share
 from .misfits import refuse_variants
 from .numbers import written
 from .prices import PriceColumns, price_headers
-from .stock import none_left, says_sold_out
+from .stock import withhold
 from .table import Table
 from .variants import Variants
 
 # Narrower than for other cells: "Unknown" and "None" can be real titles.
 _PLACEHOLDERS = {"unknown", "nan", "NaN", "null", "NULL", "N/A", "n/a", "#N/A", "\\N"}
-_WITHHELD = re.compile(
-    r"(?i)'?-1|draft|archived?|un(published|listed)|hidden|disabled|inactive|private|deleted|trash"
-    r"|incomplete|pending( review)?|offline|invisible|not (visible|published|active).*|deactivated"
-    r"|entwurf|inaktiv|deaktiviert|versteckt|brouillon|masqué|inactif|désactivé|borrador|oculto"
-    r"|inactivo|bozza|nascosto|rascunho|inativo|concept|verborgen|черновик|скрыт|下架|草稿"
-)
 
 
 def id_of(cell: Cell) -> str | None:
@@ -70,7 +64,8 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
             f"Many rows repeat a {key!r}. If they are variants, pass their SKU as --id."
         )
     table = table.only(kept)
-    variants = Variants(table, key, title, _statuses(table, report), _codes(table, key, title))
+    variants = Variants(table, key, title, [OFFERED] * len(table), _codes(table, key, title))
+    withhold(variants.statuses, table.columns, report)
     _add_prices(variants, settings, report)
     return variants
 
@@ -90,6 +85,8 @@ def _add_prices(variants: Variants, settings: Settings, report: Report) -> None:
         variants.used[header] = part.replace("_", " ")
         del table.columns[header]
     variants.set_prices(price, prices)
+    if lost := prices.now.count(None) - cells["price"].count(None):
+        report.notes.append(f"{lost:,} prices are not in {prices.currency}, and count as missing.")
     for part in parts.keys() & {"sale_price", "discount", "discount_percent"}:
         report.notes.append(f"Took {price!r} as the price, and {parts[part]!r} while it applies.")
 
@@ -175,27 +172,6 @@ def _codes(table: Table, key: str, title: str) -> dict[str, str]:
                 if cell and counts[cell] == 1:
                     codes.setdefault(as_string(cell), as_string(item))
     return codes
-
-
-def _statuses(table: Table, report: Report) -> list[str]:
-    def unpublished(cell: Cell) -> bool:
-        return to_boolean(cell) is False or _WITHHELD.fullmatch(as_string(cell)) is not None
-
-    statuses = [OFFERED] * len(table)
-    for meaning, test, status in (
-        (headers.IN_STOCK, none_left, SOLD_OUT),
-        (headers.OUT_OF_STOCK, to_boolean, SOLD_OUT),
-        (headers.PUBLISHED, says_sold_out, SOLD_OUT),
-        (headers.PUBLISHED, unpublished, UNPUBLISHED),
-        (headers.WITHHELD, to_boolean, UNPUBLISHED),
-    ):
-        for header in filter(meaning, table.columns):
-            rows = [row for row, cell in enumerate(table.columns[header]) if test(cell)]
-            for row in rows:
-                statuses[row] = status
-            if rows:
-                report.notes.append(f"By {header!r}, {len(rows):,} items are {status}.")
-    return statuses
 
 
 def noun_for(variants: Variants) -> str:

@@ -139,6 +139,10 @@ def _is_private(header: str, cells: list[Cell]) -> bool:
     pairs = (
         cell for cell in set(cells) if isinstance(cell, str) and "=" in cell and "<" not in cell
     )
+    short = () if headers.PROSE(header) else (own for own in set(cells) if isinstance(own, str))
+    keys |= {
+        key for own in short for key in re.findall(r"(?:^|[,;|])\s*([\w ]{2,30}): ?\W?\d", own)
+    }
     keys |= {key for cell in pairs for key in re.findall(r"(?:^|[,;|&])\s*([\w ]{2,30})=", cell)}
     return headers.OF_A_CUSTOMER(header) or any(map(headers.PRIVATE, {header, *keys}))
 

@@ -8,13 +8,14 @@ from . import headers
 from .cells import as_string
 from .table import Table
 
-_ROW_KINDS = {"variant", "variation", "variable", "configurable", "child"}
-_PRODUCT_KINDS = {"product", "simple", "parent", "master", "variable", "configurable"}
+_ROW_KINDS = {"variant", "variation", "configurable"}
+_GROUP = re.compile(r"(?i)parent.?(id|sku|code)?|(item|product|variant).?group.?id")
+_PRODUCT_KINDS = {"product", "simple", "parent", "master", "variable"}
 
 
 def refuse_orders(table: Table) -> None:
     about_orders = [header for header in table.columns if headers.OF_AN_ORDER(header)]
-    about_people = [header for header in table.columns if headers.OF_A_CUSTOMER(header)]
+    about_people = [header for header in table.columns if headers.CONTACT(header)]
     if about_orders and (len(about_orders) > 1 or about_people):
         seen = ", ".join(map(repr, [*about_orders[:2], *about_people[:2]]))
         raise InputError(
@@ -40,7 +41,7 @@ def refuse_variants(table: Table, key: str | None, title: str) -> None:
 def _kinds_of_row(table: Table) -> str:
     for header, cells in table.columns.items():
         kinds = {as_string(cell).lower().partition(",")[0] for cell in cells[:5000] if cell}
-        if len(kinds) <= 8 and (own := kinds & _ROW_KINDS) and kinds & _PRODUCT_KINDS - {min(own)}:
+        if len(kinds) <= 8 and (own := kinds & _ROW_KINDS) and kinds & _PRODUCT_KINDS:
             return f"{header!r} marks rows as {min(own)!r}"
         # WooCommerce leaves these words in English, whatever the language of its headers.
         if kinds == {"simple"} and any("visible" in own for own in table.columns.values()):
@@ -59,7 +60,7 @@ def _rows_that_go_on(table: Table, title: str) -> str:
 
 def _repeats(table: Table, key: str | None, title: str) -> str:
     """Whether rows of one product differ in an option."""
-    groups = [h for h in table.columns if h == key or re.search(r"(?i)parent|group.?id", h)]
+    groups = [h for h in table.columns if h == key or _GROUP.fullmatch(h)]
     for group in groups if key != title else [title, *groups]:
         for header in (h for h in filter(headers.OF_A_VARIANT, table.columns) if h != group):
             values = defaultdict(set)

@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import headers
-from .cells import Cell, as_string, each, to_boolean
+from .cells import Cell, as_string, each
 from .identity import id_of
 from .numbers import written
 from .stock import none_left
 from .table import Table
 
 _TURNED_DOWN = re.compile(
-    r"(?i)remove|return|(?<!partially.)refund|cancel|void|fail|declin|reject|expired|chargeback|trash"
+    r"(?i)remove|(?<!partially.)(?<!partial.)(?<!not.)(?<!no.)(return|refund)"
+    r"|cancel|void|fail|declin|reject|expired|chargeback|trash"
     r"|fraud|draft|dislike|unlike|down(?!load)|negative|skip|hide|not.?interested"
     r"|storn|erstattet|fehlgeschlagen|abgebrochen|annul|rembours|échou|reembols|fallid|rimbors"
     r"|退款|退货|取消"
@@ -29,7 +30,7 @@ def did_not_stand(table: Table) -> NDArray[np.bool_]:
         if headers.ACTION(header):
             found = each(lambda cell: bool(_TURNED_DOWN.search(as_string(cell))), cells)
         elif headers.UNDONE(header):
-            found = each(lambda cell: to_boolean(cell) is not False, cells)
+            found = each(lambda cell: not none_left(cell), cells)
         elif headers.QUANTITY(header):
             found = each(lambda cell: bool(written(cell) and none_left(cell)), cells)
         else:

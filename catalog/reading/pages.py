@@ -1,5 +1,6 @@
 """Reads a folder of Markdown, text and HTML pages into passages under their headings."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,15 +9,18 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ...errors import InputError
 from ..pages import PagePassage
-from ..prose import LONGEST_PASSAGE, sentences_in
+from ..prose import BULLET, LONGEST_LEAD, LONGEST_PASSAGE, sentences_in, with_leads
 from ..schema import Report
 from .cells import to_prose, to_text
 
 LARGEST_PAGE = 5 * 1024**2
-LONGEST_HEADING = 120
 _HTML, _TEXT = (".html", ".htm"), (".md", ".markdown", ".txt")
 _HEADINGS = "h1, h2, h3, h4, h5, h6, dt, summary"
-_UNREAD = "script, style, template, noscript, nav, body > header, body > footer, [hidden]"
+_UNREAD = (
+    "script, style, template, noscript, nav, body > header, body > footer, del, s, strike, "
+    '[hidden], [style*="display:none"], [style*="display: none"]'
+)
+_QUESTION = "7"
 # Marks a line as a heading on its way through `to_prose`.
 _MARK = "\ue000"
 
@@ -51,24 +55,38 @@ def _passages(path: Path) -> list[PagePassage]:
     for table in tree.css("table"):
         _spell_out(table)
     for node in tree.css(_HEADINGS):
-        node.replace_with(f"\n{_MARK}{to_text(node.text()) or ''}\n")
-    passages, heading = [], ""
-    lines = (to_prose(_body(tree)) or "").splitlines()
+        level = node.tag[1] if node.tag in ("h1", "h2", "h3", "h4", "h5", "h6") else _QUESTION
+        node.replace_with(f"{_MARK}{level}{to_text(node.text()) or ''}{_MARK}")
+    body = re.sub(
+        f"{_MARK}(.*?){_MARK}", rf"<p>{_MARK}\1</p>", (tree.body and tree.body.html) or ""
+    )
+    return [
+        PagePassage(page=title, heading=heading, text=text)
+        for heading, lines in _sections((to_prose(body) or "").splitlines())
+        for line in with_leads(lines)
+        for text in _cut(line)
+    ]
+
+
+def _sections(lines: list[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each with all the headings above it, since "Returns" may stand under "Sale items"."""
+    sections: list[tuple[str, str, list[str]]] = [("0", "", [])]
     for line, following in zip(lines, [*lines[1:], _MARK], strict=False):
         # Many FAQs mark a question by nothing but its question mark.
-        leads = line.endswith(("?", ":", "？")) and len(line) <= LONGEST_HEADING
-        if line.startswith(_MARK) or (leads and not following.startswith(_MARK)):
-            heading = line.lstrip(_MARK)[:LONGEST_HEADING]
+        asks = line.endswith(("?", "？")) and len(line) <= LONGEST_LEAD
+        if line.startswith(_MARK):
+            sections.append((line[1], line[2:][:LONGEST_LEAD], []))
+        elif asks and not following.startswith(_MARK):
+            sections.append((_QUESTION, line.removeprefix(BULLET), []))
         else:
-            passages += [PagePassage(page=title, heading=heading, text=own) for own in _cut(line)]
-    return passages
-
-
-def _body(tree: LexborHTMLParser) -> str:
-    """In HTML a line break is a space, but for those that stand around a heading."""
-    pieces = (tree.body.html or "" if tree.body else "").split(f"\n{_MARK}")
-    headed = (piece.partition("\n") for piece in pieces[1:])
-    return pieces[0] + "".join(f"<p>{_MARK}{heading}</p>{rest}" for heading, _, rest in headed)
+            sections[-1][2].append(line)
+    above: dict[str, str] = {}
+    for (level, heading, own), (next_level, *_) in zip(sections, [*sections[1:], "0"], strict=True):
+        above = {other: text for other, text in above.items() if other < level}
+        # A heading with nothing under it may be the statement itself.
+        is_bare = not own and next_level <= level
+        above |= {} if is_bare else {level: heading}
+        yield ": ".join(filter(None, above.values())), [heading] if is_bare else own
 
 
 def _as_html(path: Path) -> str:
@@ -87,13 +105,19 @@ def _as_html(path: Path) -> str:
     is_markdown = path.suffix.lower() != ".txt"
     # Front matter is for a site's generator.
     text = text.split("\n---\n", 1)[-1] if is_markdown and text.startswith("---\n") else text
-    return MarkdownIt(options_update={"html": is_markdown}).enable("table").render(text)
+    return (
+        MarkdownIt(options_update={"html": is_markdown})
+        .enable(["table", "strikethrough"])
+        .render(text)
+    )
 
 
 def _spell_out(table: LexborNode) -> None:
     """Each row is given the table's headers, so that it can be read alone."""
     rows = [row.css("th, td") for row in table.css("tr")]
-    if len(rows) > 1 and all(cell.tag == "th" for cell in rows[0]):
+    # Where cells are merged, a header would land on the wrong one.
+    is_even = len(set(map(len, rows))) == 1 and not table.css_first("[colspan], [rowspan]")
+    if len(rows) > 1 and is_even and all(cell.tag == "th" for cell in rows[0]):
         names = [cell.text(strip=True) for cell in rows[0]]
         for row in rows[1:]:
             for name, cell in zip(names, row, strict=False):

@@ -17,7 +17,7 @@ from .table import Table
 
 PARTS = (
     *("price", "surcharge", "sale_price", "compare_at", "discount", "discount_percent"),
-    *("on_sale", "sale_starts", "sale_ends", "sale_dates", "currency"),
+    *("on_sale", "sale_starts", "sale_ends", "sale_dates", "discount_type", "currency"),
 )
 
 
@@ -38,7 +38,11 @@ class PriceColumns:
 
     def prices(self) -> Prices:
         parts = ("price", "surcharge", "sale_price", "compare_at", "discount", "discount_percent")
+        self._sort_discounts()
         read = [self._numbers(part) for part in parts]
+        # A spreadsheet holds 20% as 0.2.
+        shares = [abs(own) for own in read[-1][0] if own]
+        whole = 1 if read[-1][1] != "%" and max(shares, default=0) < 1 else 100
         units = [unit for _, unit in read[:4] if unit]
         currency, is_foreign = self._currency()
         prices = Prices([], [], currency or next(iter(units), ""))
@@ -48,7 +52,7 @@ class PriceColumns:
             if is_on and sale and (usual is None or sale < usual):
                 now = sale
             elif is_on and usual:
-                cut = usual * (percent or 0) / 100 or amount or 0
+                cut = abs(usual * (percent or 0) / whole or amount or 0)
                 now = round(usual - cut, 2) if 0 < cut <= usual else usual
             usual = max(usual or 0, before or 0)
             # A cell that stays as written keeps its currency, or is reported as unreadable.
@@ -57,6 +61,14 @@ class PriceColumns:
                 usual if now is not None and now < usual and not is_foreign[row] else None
             )
         return prices
+
+    def _sort_discounts(self) -> None:
+        """A discount is in percent where its cell or its type says so."""
+        amounts, percents = self._column("discount"), self._column("discount_percent")
+        for row, kind in enumerate(self._column("discount_type")):
+            if re.search("(?i)%|perc|proz", f"{kind} {amounts[row]}"):
+                amounts[row], percents[row] = None, percents[row] or amounts[row]
+        self.cells |= {"discount": amounts, "discount_percent": percents}
 
     def _column(self, part: str) -> list[Cell]:
         return self.cells.get(part) or [None] * len(self.cells["price"])
@@ -75,7 +87,8 @@ class PriceColumns:
 
     def _is_on(self) -> list[bool]:
         """Whether a sale is switched on, and its dates hold today."""
-        switches = [to_boolean(cell) is not False for cell in self._column("on_sale")]
+        switches = [to_boolean(cell) for cell in self._column("on_sale")]
+        switches = switches if set(switches) != {None} else [True] * len(switches)
         try:
             current = self._is_current(self.settings.date_order)
         except InputError:
@@ -83,7 +96,7 @@ class PriceColumns:
             current = self._is_current("day-first")
             if current != self._is_current("month-first"):
                 raise
-        return [one and other for one, other in zip(switches, current, strict=True)]
+        return [bool(one and other) for one, other in zip(switches, current, strict=True)]
 
     def _is_current(self, order: str | None) -> list[bool]:
         spans = [as_string(cell).partition("/") for cell in self._column("sale_dates")]
@@ -141,6 +154,7 @@ def price_headers(table: Table, settings: Settings) -> dict[str, str]:
     found = {"price": max(usual, key=likelihood)}
     meanings = {"sale_price": headers.SALE_PRICE, "compare_at": headers.EARLIER_PRICE}
     meanings |= {"discount": headers.DISCOUNT, "currency": headers.CURRENCY}
+    meanings |= {"discount_type": headers.DISCOUNT_TYPE}
     meanings |= {"on_sale": headers.ON_SALE, "sale_dates": headers.SALE_DATES}
     meanings |= {"sale_starts": headers.SALE_STARTS, "sale_ends": headers.SALE_ENDS}
     for part, meaning in meanings.items():
@@ -152,9 +166,15 @@ def price_headers(table: Table, settings: Settings) -> dict[str, str]:
         found |= {part: header} if (header := next(filter(meaning, free), None)) else {}
     if discount := found.pop("discount", None):
         # Beside another price it is taken off already, and without a unit it cannot be.
-        sample = " ".join([discount.lower(), *map(as_string, table.columns[discount][:200])])
-        if len(priced) == 1 and re.search("%|percent|pct|prozent|amount", sample):
-            found["discount" if "amount" in discount.lower() else "discount_percent"] = discount
+        mains = [header for header in priced if not headers.SIDE_PRICE(header)]
+        is_open_still = len(mains) == 1 and not headers.REDUCED_PRICE(mains[0])
+        cells = " ".join(map(as_string, table.columns[discount][:200]))
+        if is_open_still and re.search("(?i)%|percent|pct|prozent", discount):
+            found["discount_percent"] = discount
+        elif is_open_still and (
+            "discount_type" in found or "%" in cells or "amount" in discount.lower()
+        ):
+            found["discount"] = discount
     if found.keys().isdisjoint(("sale_price", "discount", "discount_percent")):
         kept = ("price", "currency", *["compare_at"] * ("on_sale" not in found))
         return {part: header for part, header in found.items() if part in kept}

@@ -36,8 +36,13 @@ def products_of(layout: Layout, report: Report) -> list[Product]:
 def _of_equal_rows(layout: Layout, rows: list[Row], left_out: Counter[str]) -> list[Product]:
     """Every row is a variant, and a product's own cells are in any of its rows."""
     platform, groups, key = layout.platform, dict[str, list[Row]](), ""
+    grouped = {layout.text(row, platform.group): layout.text(row, platform.title) for row in rows}
     for row in rows:
         own = layout.text(row, platform.group) or as_string(layout.cell(row, platform.id))
+        # An item's own id may be another product's group by chance.
+        is_apart = own and own in grouped and not layout.cell(row, platform.group)
+        if is_apart and not grouped[own].startswith(layout.text(row, platform.title)):
+            own += "-item"
         goes_on = not layout.cell(row, platform.title) and layout.cell(row, platform.option_value)
         if layout.holds(platform.skipped_rows, row):
             left_out["rows that are no product or variant"] += 1
@@ -47,7 +52,9 @@ def _of_equal_rows(layout: Layout, rows: list[Row], left_out: Counter[str]) -> l
             left_out["rows without an id"] += 1
     products = []
     for key, own in groups.items():
-        head: Row = {name: cell for row in reversed(own) for name, cell in row.items() if cell}
+        # A feed has a link and a picture for each variant, and the card's should be in stock.
+        first = sorted(own, key=lambda row: layout.holds(platform.sold_out, row))
+        head: Row = {name: cell for row in reversed(first) for name, cell in row.items() if cell}
         marks = "|".join([platform.option_value, platform.options, platform.price])
         variants = [row for row in own if layout.cell(row, marks)] or own[:1]
         left_out["rows that only add a picture"] += len(own) - len(variants)
@@ -57,13 +64,20 @@ def _of_equal_rows(layout: Layout, rows: list[Row], left_out: Counter[str]) -> l
 
 
 def _shared_title(layout: Layout, rows: list[Row]) -> Cell:
-    """In a feed, each variant's title may end in its size or colour."""
-    titles = list(
-        dict.fromkeys(filter(None, (layout.text(r, layout.platform.title) for r in rows)))
-    )
-    words = zip(*(title.split() for title in titles), strict=False)
-    shared = " ".join(own[0] for own in takewhile(lambda own: len(set(own)) == 1, words))
-    return (len(titles) > 1 and shared.rstrip(" -–,/|(:")) or next(iter(titles), None)
+    """In a feed, each variant's title may have its size or colour in it."""
+    platform = layout.platform
+    titles = {title: row for row in rows if (title := layout.text(row, platform.title))}
+    if len(titles) < 2:
+        return next(iter(titles), None)
+    bare = []
+    for title, row in titles.items():
+        for option in filter(None, (row[header] for header in layout.headers(platform.options))):
+            title = re.sub(rf"(?i)(?<![\w']){re.escape(as_string(option))}(?!\w)", "", title)
+        bare.append(title.split())
+    columns = zip(*bare, strict=False)
+    shared = [own[0] for own in takewhile(lambda own: len(set(own)) == 1, columns)]
+    is_telling = 2 * len(shared) >= len(bare[0])
+    return (is_telling and " ".join(shared).strip(" -–,/|():")) or next(iter(titles))
 
 
 def _with_own_rows(layout: Layout, rows: list[Row], left_out: Counter[str]) -> list[Product]:
@@ -109,7 +123,8 @@ def _children(layout: Layout, row: Row) -> dict[str, Options]:
     found = {}
     for entry in filter(None, layout.text(row, layout.platform.children).split("|")):
         pairs = pairs_in(entry, layout.platform.pairs)
-        found[pairs.pop("sku", "")] = {name: (value,) for name, value in pairs.items()}
+        sku = pairs.pop("sku", "")
+        found[sku] = {name: (value,) for name, value in pairs.items()}
     return found
 
 
@@ -132,13 +147,18 @@ def options_of(layout: Layout, product: Product, variant: Row) -> Options:
             name = as_string(
                 row.get(names.get(number, "")) or product.head.get(names.get(number, ""))
             )
-            is_shown = product.has_own_row or row.get(shown.get(number, "")) != "0"
+            is_chosen = product.has_own_row and any(
+                own.get(other) == name for own in product.variants for other in names.values()
+            )
+            is_shown = is_chosen or row.get(shown.get(number, "")) != "0"
             if (
                 values := split(as_string(row.get(header)), platform.option_separator)
             ) and is_shown:
                 found[name.lower()] = values
     found |= {
-        h.lower(): (as_string(variant[h]),) for h in layout.headers(platform.options) if variant[h]
+        h.lower(): split(as_string(variant[h]), platform.option_separator)
+        for h in layout.headers(platform.options)
+        if variant[h]
     }
     if product.has_own_row:
         packed = pairs_in(layout.text(variant, platform.packed_options), platform.option_pairs)

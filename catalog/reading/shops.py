@@ -13,7 +13,7 @@ from .cells import Cell, as_string, to_prose
 from .layout import Layout, Row, is_named, platforms
 from .prices import PARTS, PriceColumns
 from .products import Options, Product, options_of, pairs_in, products_of, split
-from .stock import Stock, key_of, read_stock, status_of
+from .stock import Stock, key_of, read_stock, status_of, withhold
 from .table import Table
 from .variants import Variants
 
@@ -95,6 +95,10 @@ def shop_variants(
             "price", PriceColumns(_price_cells(layout, every), source, settings).prices()
         )
     _add_options(variants, options, platform)
+    unmapped = {
+        n: columns[n] for n in others.values() if n in columns and n not in variants.unwanted
+    }
+    withhold(variants.statuses, unmapped, report)
     return variants
 
 
@@ -147,8 +151,6 @@ def _price_cells(layout: Layout, every: list[tuple[Product, Row]]) -> dict[str, 
             else variant
         )
         own = {part: layout.cell(row, getattr(platform, part)) for part in PARTS}
-        if layout.holds(platform.discount_is_percent, row):
-            own["discount"], own["discount_percent"] = None, own["discount"]
         for part, cell in own.items():
             cells[part].append(cell)
     return cells

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ...catalog import Catalog
 from ...catalog.words import stems_of
+from ...llm.deadline import in_time
 from ...llm.entailment import entailment
 from ..evidence import Fact
 from .exact import CURRENCY, LABEL, exact_fault
@@ -48,7 +49,9 @@ class Check:
         if any(stems_of(sentence) == stems_of(fact.statement) for fact in facts):
             return None
         premise = " ".join(_ended(fact.statement) for fact in facts)
-        chance = entailment(self.is_english).chance(_named(premise), _named(sentence))
+        model = entailment(self.is_english)
+        # The first sentence may have to wait for the model's download.
+        chance = next(in_time(lambda: [model.chance(_named(premise), _named(sentence))]))
         return None if chance >= FOLLOWS else "it does not follow from the evidence"
 
 

@@ -19,7 +19,7 @@ ADDRESS = re.compile(
 )
 CURRENCY = re.compile(r"[$¢-¥₠-⃀]")
 MONEY = re.compile(rf"{CURRENCY.pattern} ?\d|\d ?{CURRENCY.pattern}")
-_NUMBER = re.compile(r"\d+(?:,\d{3}(?!\d))*(?:[.,]\d+)?")
+_NUMBER = re.compile(r"(?:(?<![\w)%])-)?\d+(?:,\d{3}(?!\d))*(?:[.,]\d+)?")
 
 
 def numbers_in(text: str) -> set[float]:
