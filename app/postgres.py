@@ -66,7 +66,7 @@ def opened_postgres(url: str) -> Iterator[Storage]:
             raise
 
     # Left to itself, a pool waits ever longer between tries, and so outlasts the outage.
-    patience = {"timeout": WAIT_SECONDS, "reconnect_timeout": 1}
+    patience: dict[str, Any] = {"timeout": WAIT_SECONDS, "reconnect_timeout": 1}
     pool: Any = ConnectionPool(
         url, min_size=CONNECTIONS, kwargs=_SETTINGS, check=check, open=False, **patience
     )

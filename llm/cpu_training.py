@@ -1,4 +1,4 @@
-"""Makes a LoRA model about three times faster to train on a CPU.
+"""Makes a LoRA model about twice as fast to train on a CPU.
 
 The frozen layers multiply in 8-bit integers, a token's attention is computed only near what it
 may see, and PyTorch compiles the many small steps between those into a few loops.
@@ -75,7 +75,8 @@ class _IntegerMatrix(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         whole, scales = rounded(inputs.flatten(end_dim=-2), self._rotation, LARGEST_INPUT)
-        products = torch._int_mm(whole.to(torch.int8), self._whole) * scales * self._scales
+        products = torch._int_mm(whole.to(torch.int8), self._whole)  # pyright: ignore
+        products = products * scales * self._scales
         return products.bfloat16().unflatten(0, inputs.shape[:-1])
 
 

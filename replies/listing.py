@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from ..catalog import Catalog, Column, Record
 from ..catalog.schema import ON_SALE
@@ -118,7 +119,7 @@ class Listing:
             return []
         return [say("was", value=amount(price, self.record[regular.name]))]
 
-    def _each(self, column: Column) -> set[object]:
+    def _each(self, column: Column) -> set[Any]:
         records = self.variants if column.per_variant and self.variants else [self.record]
         return {own.get(column.name) for own in records} - {None}
 

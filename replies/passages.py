@@ -62,14 +62,14 @@ def ranked(
 ) -> list[tuple[int, float]]:
     """The places of the texts, the closest first, by meaning and by the rare words shared."""
     shared = _shared_words(texts, {stem for own in questions for stem in stems_of(own)})
-    places = np.arange(len(texts))
+    places = list(range(len(texts)))
     if vectors is None:
-        places = np.sort(np.argsort(-shared, kind="stable")[:MOST_COMPARED])
+        places = sorted(sorted(places, key=lambda place: -shared[place])[:MOST_COMPARED])
         vectors = encoder.encode([texts[place] for place in places])
     cosines = vectors @ encoder.encode(questions).T
     scores = (cosines.max(1) + cosines.mean(1)) / 2 + SHARED_WORDS * shared[places]
     planted = are_planted(vectors, encoder, [paragraphs[n] for n in places] if paragraphs else ())
-    return [(int(places[n]), float(scores[n])) for n in np.argsort(-scores) if not planted[n]]
+    return [(places[n], float(scores[n])) for n in np.argsort(-scores) if not planted[n]]
 
 
 def _shared_words(texts: Sequence[str], wanted: Collection[str]) -> Floats:

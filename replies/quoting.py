@@ -184,7 +184,10 @@ def _chosen(
             return Found(fact, True)
         rest = chain([start[opening.end() :].lstrip(" :.-")], pieces)
         sentence, is_true = next(writer.checked(rest, [*beside, fact]), ("", False))
-    # A bare copy of the line does not say whose it is.
-    is_a_copy = fact.label and set(stems_of(sentence)) <= set(stems_of(_line(fact)))
+    # A bare copy does not say whose line it is, and may leave out a rule's exception.
+    is_a_copy = (
+        "[" not in sentence
+        and f" {' '.join(stems_of(sentence))} " in f" {' '.join(stems_of(_line(fact)))} "
+    )
     is_said = is_true and not is_a_copy and not re.search("[?？؟]", sentence)
     return Found(fact, bool(is_true or (sentence and is_a_copy)), [sentence] * is_said)

@@ -1,9 +1,10 @@
 """Each provider's HTTP API on loopback, written from its documentation."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from typing import NamedTuple
+
+from scripted import MockServer
 
 
 class Says(NamedTuple):
@@ -88,23 +89,12 @@ ROUTES = {
 }
 
 
-class ProviderMock(ThreadingHTTPServer):
+class ProviderMock(MockServer):
     """Answers with its queue: a text, a `Says`, an HTTP status, or a function to run."""
 
-    daemon_threads = True
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.answers, self.requests, self.refuses_temperature = [], [], False
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
+        super().__init__(_Handler)
+        self.url, self.refuses_temperature = self.url.removesuffix("/v1"), False
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -72,8 +72,8 @@ def ids(turn):
 class MockServer(ThreadingHTTPServer):
     """Answers with its queue: a text, a whole choice, an HTTP status, or a function to run."""
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, handler=None):
+        super().__init__(("127.0.0.1", 0), handler or _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answers, self.requests = [], []
 

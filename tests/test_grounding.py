@@ -92,6 +92,7 @@ def test_a_dropped_condition_is_not_claimed(shopper):
         ("[1] is a shirt by Acme, and [2] is by Acme too.", False),
         ("[1] is a shirt from 30.00.", True),
         ("[1] is a shirt for 30.00.", False),
+        ("[1] is a shirt from 30.00 euros.", False),
     ],
 )
 def test_an_item_has_its_own_maker_and_a_price_that_varies_reads_from(shop, reply, passes):

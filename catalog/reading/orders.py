@@ -51,7 +51,7 @@ def _of_each_order(table: Table, header: str, found: list[bool | None]) -> list[
         own: verdict for own, verdict in reversed(list(zip(orders, found, strict=True))) if own
     }
     return [
-        first.get(own) if verdict is None else verdict
+        first.get(own or "") if verdict is None else verdict
         for own, verdict in zip(orders, found, strict=True)
     ]
 

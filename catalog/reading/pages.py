@@ -48,7 +48,8 @@ def read_pages(source: str | Path, report: Report) -> list[PagePassage]:
 
 def _passages(path: Path) -> list[PagePassage]:
     tree = LexborHTMLParser(_as_html(path))
-    named = [own.text() for own in (tree.css_first("h1"), tree.css_first("title")) if own]
+    tops = tree.css("h1")
+    named = [own.text() for own in [*tops * (len(tops) == 1), *tree.css("title")]]
     title = next(filter(None, map(to_text, named)), path.stem.replace("-", " ").replace("_", " "))
     for node in reversed(tree.css(_UNREAD)):
         node.decompose()

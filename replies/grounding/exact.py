@@ -19,6 +19,10 @@ ADDRESS = re.compile(
 )
 CURRENCY = re.compile(r"[$¢-¥₠-⃀]")
 MONEY = re.compile(rf"{CURRENCY.pattern} ?\d|\d ?{CURRENCY.pattern}")
+# After a number. A sign that the evidence lacks is taken off, but a word is part of the sentence.
+_CURRENCY_NAME = re.compile(
+    r"(?i)\d ?-?(euros?|d[oó]l+ar\w*|bucks|pounds?|pfund|franken|usd|eur|gbp|美?元)"
+)
 _NUMBER = re.compile(r"(?:(?<![\w)%])-)?\d+(?:,\d{3}(?!\d))*(?:[.,]\d+)?")
 
 
@@ -48,6 +52,9 @@ def exact_fault(sentence: str, facts: Sequence[Fact], catalog: Catalog) -> str |
         for fact in own:
             if said & numbers_in(fact.whole) and fact.whole.casefold() not in part.casefold():
                 return f"the price is “{fact.whole}”"
+        named = {word.lower().rstrip("s") for word in _CURRENCY_NAME.findall(part)}
+        if said and any(word not in told.lower() for word in named):
+            return "the evidence does not give that currency"
         if name := next(_other_names(part, set(stems_of(told)), catalog), None):
             return f"the evidence does not give “{name}”"
     return None
