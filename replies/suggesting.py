@@ -70,7 +70,9 @@ def _describe(listing: Listing, outcome: Outcome, say: Phrasebook, brief: Brief)
         only = (wanted & set(cell) or cell[:2]) if isinstance(cell, list) else ()
         brief.facts.append(fact := listing.fact(column, say, only))
         notes.append(f"{spoken(column.name)}: {fact.evidence['text']}")
-    for like in outcome.records([listing.record["because"] or ""]):
+    # Without events, nothing shows that one item goes with another.
+    is_known = outcome.search.examples or outcome.catalog.manifest.report.events
+    for like in outcome.records([listing.record["because"] or ""] if is_known else []):
         known = [label for label, name in brief.names.items() if name == name_of(like)]
         letter = next(
             (own for own in known if own[1].isalpha()), "[B]" if "[A]" in brief.names else "[A]"

@@ -66,6 +66,10 @@ class Linker:
         # People call a product by its maker or kind too: "the fjord ridge jacket".
         called = (own.id for own in offered if words and own.is_called(words))
         item = next(called, None) if row is None else catalog.ids[row]
+        # Among namesakes, the rest of the message may tell: "the gala jacket" is not the binding.
+        alike = [own for own in offered if words and set(words) <= set(stems_of(own.title))]
+        told = [o.id for o in alike if any(spells(self.view.message, note) for note in o.notes)]
+        item = told[0] if told and item not in told and len(words) == 1 else item
         if all(item != own.id for own in offered) and not spells(self.view.said, name):
             if item is None or not self.reading.language:
                 raise RefusedError("no such item", f'The shopper did not name "{name}".')
