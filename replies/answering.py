@@ -137,7 +137,9 @@ def _from_text(listings: list[Listing], topic: str, message: str, writer: Writer
     if len(facts) == len(listings) and (result := measured(facts, spoken(topic), writer.say)):
         yield with_names(result, names_in(listings))
     if silent:
-        yield writer.say("not_stated", items=writer.say.listed(silent, "or"))
+        # After another answer, "that" would seem to take it back.
+        say, key = writer.say, "not_stated_on" if writer.evidence else "not_stated"
+        yield say(key, items=say.listed(silent, "or"), topic=say.quoted(spoken(topic)))
         # A warranty, say, is often the same for all that a shop sells.
         if (found := in_pages(message, [spoken(topic)], writer)) and found.answers:
             yield from said(Found(found.fact, True), None, writer)

@@ -43,7 +43,7 @@ def spoken(column_name: str) -> str:
 def amount(column: Column, value: Any) -> str:
     """A price without a currency has its cents, or it would not read as one."""
     value = plain(round(value, 6)) if isinstance(value, float) else value
-    if column.role == "price" and not column.unit and isinstance(value, int | float):
+    if column.role == "price" and not column.unit and value and isinstance(value, int | float):
         return f"{value:.2f}"
     return column.shown(value)
 
