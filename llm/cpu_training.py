@@ -1,4 +1,4 @@
-"""Makes a LoRA model about twice as fast to train on a CPU.
+"""Makes a LoRA model faster to train on a CPU.
 
 The frozen layers multiply in 8-bit integers, a token's attention is computed only near what it
 may see, and PyTorch compiles the many small steps between those into a few loops.
