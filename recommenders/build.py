@@ -67,7 +67,7 @@ def build_catalog(
     read = read_items(items, chosen, report, stock)
     # A misspelt name must not leave a private column on show.
     for name in options.get("hide") or []:
-        if sql_name(name) not in map(sql_name, [*read.schema.hidden, *read.schema.used]):
+        if sql_name(name) not in map(sql_name, read.schema.hidden):
             known = ", ".join(column.header for column in read.schema.columns if column.header)
             raise InputError(f"--hide names {name!r}, but the columns on show are: {known}.")
     if pages is not None:
