@@ -117,11 +117,12 @@ def _ask(brief: Brief, outcome: Outcome, question: Question, say: Phrasebook) ->
     )
     options = question["options"] if act != "ask_reaction" else []
     brief.question = say(act, about=about, options=say.listed(options, "or"))
-    # Asked for an example or a reaction, a small model asks about the items just shown.
-    if options:
-        listed = say.english.listed(options, "or")
-        brief.task += f" {instruction(act, about=about, options=listed)}"
-        brief.granted.append(_granted(f"Which {about} do you prefer? Would you like {listed}?"))
-        brief.options = options
-    else:
+    if act == "ask_example":
+        # Told to ask for one, a small model asks about the items just shown.
         brief.options = [brief.question]
+        return
+    listed = say.english.listed(options, "or")
+    brief.task += f" {instruction(act, about=about, options=listed, noun=say.noun)}"
+    asked = f"Which {about} do you prefer? Would you like {listed}?"
+    brief.granted.append(_granted(asked if options else "Which comes closest to what you want?"))
+    brief.options = options or ["closest"]
