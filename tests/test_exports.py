@@ -124,6 +124,11 @@ def test_a_hidden_attribute_and_a_variation_without_a_price_are_left_out(saved):
     assert row["size"] == ("S",) and "Depot" not in str(row)
 
 
+def test_a_total_under_a_shops_export_is_no_product(saved):
+    export = (EXPORTS / "wix-export/v1.csv").read_text() + "Total,,,,,,70\nChecked by Ann\n"
+    assert prices(saved(export)) == OFFERS["wix-export/v1.csv"]
+
+
 def test_an_option_called_type_leaves_the_type_column(saved):
     export = (
         "Handle,Title,Type,Option1 Name,Option1 Value,Variant Price\na,Tube,Parts,Type,Presta,5\n"

@@ -75,6 +75,10 @@ def is_missing(cell: Cell) -> bool:
     return cell is None or (isinstance(cell, str) and _MISSING.fullmatch(cell) is not None)
 
 
+def is_a_total(cell: Cell) -> bool:
+    return re.fullmatch(r"(?i)(grand )?(total|sum)s?:?", as_string(cell)) is not None
+
+
 def to_text(cell: Cell) -> str | None:
     """Plain text on one line, without markup, entities or control characters."""
     return " ".join(_plain(cell).split()) or None

@@ -10,7 +10,7 @@ from ..schema import OFFERED, Report
 from ..settings import Settings
 from ..words import header_words
 from . import headers
-from .cells import Cell, as_string, to_text, to_url
+from .cells import Cell, as_string, is_a_total, to_text, to_url
 from .columns import sample_of, share
 from .misfits import refuse_variants
 from .numbers import written
@@ -40,7 +40,7 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
     if headers.SKU(key):
         # A SKU is optional in many shops.
         pairs = zip(table.columns[key], table.columns[title], strict=True)
-        table.columns[key] = [code or (None if _is_a_total(name) else name) for code, name in pairs]
+        table.columns[key] = [code or (None if is_a_total(name) else name) for code, name in pairs]
     seen: set[str] = set()
     kept: list[bool] = []
     filled = [sum(map(bool, row)) for row in zip(*table.columns.values(), strict=True)]
@@ -50,7 +50,7 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
             reason = "rows without an id"
         elif item in seen:
             reason = "rows that repeat an earlier id"
-        elif (name is None and count == 1) or _is_a_total(item):
+        elif (name is None and count == 1) or is_a_total(item):
             reason = "rows that are a note or a total"
         else:
             reason = None
@@ -68,10 +68,6 @@ def plain_variants(table: Table, settings: Settings, report: Report) -> Variants
     withhold(variants.statuses, table.columns, report)
     _add_prices(variants, settings, report)
     return variants
-
-
-def _is_a_total(cell: Cell) -> bool:
-    return re.fullmatch(r"(?i)(grand )?(total|sum)s?:?", as_string(cell)) is not None
 
 
 def _add_prices(variants: Variants, settings: Settings, report: Report) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from ..schema import Report
-from .cells import Cell, as_string
+from .cells import Cell, as_string, is_a_total
 from .layout import Layout, Row
 
 Options = dict[str, tuple[str, ...]]
@@ -27,10 +27,17 @@ class Product:
 def products_of(layout: Layout, report: Report) -> list[Product]:
     platform, left_out = layout.platform, Counter[str]()
     group = _with_own_rows if platform.variant_rows or platform.children else _of_equal_rows
-    products = group(layout, layout.rows(), left_out)
+    rows = [row for row in layout.rows() if not _is_a_note(layout, row)]
+    left_out["rows that are a note or a total"] = len(layout.table) - len(rows)
+    products = group(layout, rows, left_out)
     for reason, count in left_out.items():
         report.leave_out(f"items: {reason}", count)
     return products
+
+
+def _is_a_note(layout: Layout, row: Row) -> bool:
+    first, *others = [cell for cell in row.values() if cell is not None]
+    return (is_a_total(first) or not others) and not layout.cell(row, layout.platform.title)
 
 
 def _of_equal_rows(layout: Layout, rows: list[Row], left_out: Counter[str]) -> list[Product]:
