@@ -138,6 +138,8 @@ def _answer(
         if found and (odds := _odds(found.fact, message, writer)) is not None:
             answers = odds > (DOUBTED if found.answers else 0)
             found = Found(found.fact, answers, found.sentences * answers)
+        if found and not found.answers and scored[0][1] >= CLOSE:
+            found = Found(scored[0][0], False)
     except ModelError as error:
         writer.failed(error)
         return _answer(scored, message, writer, worded)
