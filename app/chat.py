@@ -17,7 +17,7 @@ from ..graphs.components import Components, make_components
 from ..graphs.state import Context, Turn
 from ..llm.calls import Speaker
 from ..llm.embedded import EmbeddedChatModel
-from ..llm.entailment import entailment
+from ..llm.pairs import entailment
 from ..planners.policy import Situation
 from ..planners.reader import PromptedReader, TrainedReader
 from ..planners.task import SearchState

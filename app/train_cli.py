@@ -94,6 +94,9 @@ def reader(
     ] = None,
     passes: Annotated[int | None, Option(min=1, help="Over the messages.")] = None,
     share: Annotated[float, Option(min=0, max=1, help="Of the corpus to learn from.")] = 1.0,
+    focus: Annotated[
+        str, Option(help="Learn all catalogs whose names have one of these words, too: a,b,c.")
+    ] = "",
     seed: int = 0,
     as_json: AsJson = False,
 ) -> None:

@@ -145,6 +145,9 @@ class Catalog:
         """One column of some rows, which is far quicker than fetching them whole."""
         return self._items[column].take(rows).to_pylist()
 
+    def column(self, name: str) -> pa.Array:
+        return self._items[name].combine_chunks()
+
     def query(self, sql: str) -> list[Record]:
         """Run untrusted SQL. At most `MOST_ROWS` rows come back."""
         checked = checked_query(sql, self.schema, self._items_kept())

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,6 +15,8 @@ from .words import UNSPACED
 Operator = Literal["is", "mentions", "<", "<=", "=", ">=", ">", "between"]
 # As a column: the title, the prose and every value of an item.
 ANY_TEXT = "*"
+# How listings say that an item lacks something.
+_DENIALS = r"\b(?:no|non|without|free of|free from|faux|imitation|vegan)[ -]"
 
 
 class Clause(BaseModel):
@@ -29,15 +31,13 @@ class Clause(BaseModel):
 
     def sql(self, schema: Schema) -> str:
         if self.column == ANY_TEXT and self.op == "mentions":
-            worded = [c.name for c in schema.columns if c.has_values or c.kind == "text"]
-            each = (self.model_copy(update={"column": name}) for name in ("title", *worded))
-            return f"({' OR '.join(clause.sql(schema) for clause in each)})"
+            return mentions_sql(ANY_TEXT, [str(self.value)], schema)
         column = schema.by_name.get(self.column)
         if column is None and self.column not in ("id", "title"):
             raise QueryError(f"The catalog has no column {self.column!r}.")
         name = quote_name(self.column)
         if self.op == "mentions":
-            return f"regexp_matches(strip_accents({name}::VARCHAR), {_pattern(str(self.value))})"
+            return mentions_sql(self.column, [str(self.value)], schema)
         if self.op == "between":
             if self.upper is None:
                 raise QueryError("`between` needs an `upper` end.")
@@ -115,9 +115,26 @@ def _literal(value: bool | float | str) -> str:
     return quote_text(value) if isinstance(value, str) else repr(value)
 
 
+def mentions_sql(column: str, phrases: Sequence[str], schema: Schema) -> str:
+    """Whether the text has any of the phrases, other than to deny it: "nut-free" has no nuts."""
+    if column == ANY_TEXT:
+        worded = [c.name for c in schema.columns if c.has_values or c.kind == "text"]
+        return f"({' OR '.join(mentions_sql(own, phrases, schema) for own in ('title', *worded))})"
+    either = f"(?:{'|'.join(map(_pattern, phrases))})"
+    edge = "" if re.search(f"[{UNSPACED}]", either) else r"(?:^|$|[^\pL\pN])"
+    found, denied = (
+        f"strip_accents({quote_text(f'(?i){own}')})"
+        for own in (f"{edge}{either}{edge}", rf"{_DENIALS}{either}|{either}[ -]free\b")
+    )
+    text = f"strip_accents({quote_name(column)}::VARCHAR)"
+    # Replacing is several times slower than matching, so it runs only on what matches.
+    return (
+        f"CASE WHEN regexp_matches({text}, {found}) "
+        f"THEN regexp_matches(regexp_replace({text}, {denied}, '#', 'g'), {found}) ELSE false END"
+    )
+
+
 def _pattern(phrase: str) -> str:
-    """Matches the phrase as whole words, in the singular or plural, spaced or not."""
+    """Matches the phrase in the singular or plural, spaced or not."""
     words = [re.sub(r"(?<=\w\w[^s])s$", "", word) for word in re.findall(r"\w+", phrase.lower())]
-    pattern = r"[\s'’-]*".join(f"{word}(?:'?e?s)?" for word in words)
-    edge = "" if re.search(f"[{UNSPACED}]", phrase) else r"(?:^|$|[^\pL\pN])"
-    return f"strip_accents({quote_text(f'(?i){edge}{pattern}{edge}')})"
+    return r"[\s'’-]*".join(f"{word}(?:'?e?s)?" for word in words)

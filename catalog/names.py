@@ -162,11 +162,17 @@ class NameIndex:
                 is_named |= bool(rare) and shared.coverage > 0.4 and fame >= WELL_KNOWN
             else:
                 is_named = any(len(word) > 2 + word.isalpha() for word in rare)
+                is_named |= len(shared.words) > 1 and any(len(word) > 2 for word in rare)
                 is_named |= shared.run > 2 or (shared.run > 1 and shared.coverage > 0.5)
             if is_named and (self._among is None or row in self._among):
                 score = shared.score * (0.8 if ranks[shared.place] else 1) + math.log1p(fame)
                 scores[row] = max(scores.get(row, 0), score)
         return sorted(scores, key=lambda row: (-scores[row], row))[:most]
+
+    def having(self, stem: str) -> np.ndarray:
+        """The rows with a word in their name."""
+        words, rows, _, _ = self._words()
+        return np.unique(rows[words.having(stem)])
 
     def _within(self, best: Named, found: list[Named], year: int | None) -> int | None:
         """Its row, or else that of a namesake, such as another region's edition."""

@@ -106,6 +106,10 @@ class Schema(BaseModel):
         return any(column.per_variant for column in self.columns)
 
     @property
+    def has_prose(self) -> bool:
+        return any(column.is_prose for column in self.columns)
+
+    @property
     def timeline(self) -> Column | None:
         """The column that "newer" and "from the 90s" refer to."""
         dates = (column for column in self.columns if column.kind == "date")

@@ -13,7 +13,7 @@ import pyarrow as pa
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from .conditions import Clause
+from .conditions import ANY_TEXT, Clause, Condition
 from .database import Database
 from .schema import Floats, Schema
 from .word_index import WordIndex
@@ -67,6 +67,23 @@ class ValueIndex:
             for value in values
         ]
 
+    def unsettled(self, conditions: Iterable[Condition]) -> list[Clause]:
+        """What is ruled out and no column settles, as tests of the listing's words.
+
+        That is a word of the text, a value that no item has, or a tag that owners may forget.
+        """
+        schema, found = self._schema, []
+        parts = (p for own in conditions if own.negated and not own.preferred for p in own.any_of)
+        for part in (own for own in parts if isinstance(own, Clause)):
+            column, text = schema.by_name.get(part.column), str(part.value)
+            if part.op == "mentions":
+                found += [part] if column or part.column == ANY_TEXT else []
+            elif column and column.has_values and not (column.role or column.per_variant):
+                is_a_tag = schema.has_prose and column.is_tags and column is not schema.kind_column
+                if stems_of(text) and (is_a_tag or (column.name, text) not in self.holders):
+                    found.append(Clause(column=ANY_TEXT, op="mentions", value=text))
+        return found
+
     def named(self, column: str, phrase: str) -> list[Value]:
         """One column's values that a phrase spells: whole, by capitals, in part or mistyped."""
         stems = stems_of(phrase)
@@ -88,21 +105,17 @@ class ValueIndex:
     def options(self, phrase: str) -> list[Value]:
         """The sizes or colours of variants that a phrase spells whole."""
         spelt = [*self._by_text.get(phrase.casefold(), []), *self._abbreviated(phrase.lower())]
-        column = next((v.column for v in spelt if self._is_an_option(v.column)), None)
+        column = next((v.column for v in spelt if self._schema.by_name[v.column].is_option), None)
         return self.named(column, phrase) if column else []
 
     def commonest(self, column: str, count: int) -> list[str]:
         values = self._by_column.get(column, []) if self._schema.by_name[column].has_values else []
         return list(islice((own.text for own in values if not self._repeats_an_option(own)), count))
 
-    def _is_an_option(self, column: str) -> bool:
-        return self._schema.by_name[column].is_option
-
     def _repeats_an_option(self, value: Value) -> bool:
         """Such a tag is never offered, since variants settle sizes and colours."""
-        namesakes = self._by_text[value.text.casefold()]
-        is_a_tag = self._schema.by_name[value.column].is_tags
-        return is_a_tag and any(self._is_an_option(own.column) for own in namesakes)
+        columns, namesakes = self._schema.by_name, self._by_text[value.text.casefold()]
+        return columns[value.column].is_tags and any(columns[v.column].is_option for v in namesakes)
 
     def near(self, text: str, columns: Collection[str], most: int) -> list[Value]:
         """The values of those columns that a text may mean: by spelling, then by meaning.
@@ -171,6 +184,14 @@ class ValueIndex:
         cosines = self._vectors @ vector
         order = np.argsort(-cosines, kind="stable")[:count]
         return [(self._meaningful[place], float(cosines[place])) for place in order]
+
+    def vectors_of(self, column: str, texts: Sequence[str]) -> Floats:
+        """A value that no offered item has gets zeros."""
+        places = {v.text: n for n, v in enumerate(self._meaningful) if v.column == column}
+        vectors = np.zeros((len(texts), self._vectors.shape[1]), np.float32)
+        known = [n for n, text in enumerate(texts) if text in places]
+        vectors[known] = self._vectors[[places[texts[n]] for n in known]]
+        return vectors
 
     def mentions(self, text: str) -> list[tuple[Span, list[Value]]]:
         """The values that a text spells exactly, longest first where they overlap."""

@@ -52,7 +52,7 @@ class WordIndex:
         known = sorted({number for number in typed if number is not None})
         if not known:
             return []
-        holders = [self._holders[self._ends[n] - self._counts[n] : self._ends[n]] for n in known]
+        holders = list(map(self._having, known))
         each = np.repeat(self._weights[known], self._counts[known])
         weights = np.bincount(np.concatenate(holders), each)
         places = np.flatnonzero(weights)
@@ -62,6 +62,14 @@ class WordIndex:
             positions[number].append(position)
         best = places[np.argsort(-promise, kind="stable")[:MOST_COMPARED]]
         return [self._compared(int(place), positions) for place in best]
+
+    def having(self, stem: str) -> np.ndarray:
+        """The places of the phrases with a word."""
+        number = self._number(stem)
+        return self._holders[:0] if number is None else self._having(number)
+
+    def _having(self, number: int) -> np.ndarray:
+        return self._holders[self._ends[number] - self._counts[number] : self._ends[number]]
 
     def _compared(self, place: int, positions: dict[int | None, list[int]]) -> Shared:
         own: list[int] = self._words[self._starts[place] : self._starts[place + 1]].tolist()

@@ -22,7 +22,7 @@ class Span(NamedTuple):
     words: tuple[str, ...]
 
 
-def _fold(word: str) -> str:
+def folded(word: str) -> str:
     if word.isascii() and word.isalnum():
         return word.lower()
     if word == "&":
@@ -37,7 +37,7 @@ def words_of(text: str) -> list[str]:
     >>> words_of("L'Oréal & Co™")
     ['loreal', 'and', 'co']
     """
-    return [_fold(word) for word in _WORD.findall(text)]
+    return [folded(word) for word in _WORD.findall(text)]
 
 
 def singular(word: str) -> str:
@@ -82,7 +82,7 @@ def spells(text: str, phrase: str) -> bool:
 def spans_of(text: str, longest: int) -> Iterator[Span]:
     """Every run of up to `longest` words, longest first."""
     found = list(_WORD.finditer(text))
-    words = [_fold(match[0]) for match in found]
+    words = [folded(match[0]) for match in found]
     for size in range(min(longest, len(found)), 0, -1):
         for first in range(len(found) - size + 1):
             last = first + size - 1

@@ -38,6 +38,16 @@ class TextEncoder:
         """One vector of length 1 for each text."""
         return self._batched(texts)
 
+    def has_word(self, word: str) -> bool:
+        """Whether it is so common a word that the model has a token for it."""
+        return any(mark + word in self._tokens for mark in ("", "▁", "Ġ"))
+
+    @cached_property
+    def _tokens(self) -> frozenset[str]:
+        self.encode([])
+        assert self._model is not None
+        return frozenset(self._model.tokenizer.get_vocab())
+
     def _encode(self, texts: list[str]) -> NDArray[np.float32]:
         if self._model is None:
             self._model = self._load()

@@ -29,6 +29,7 @@ from .content import Popularity, SharedAttributes, TextLikeness
 from .engine import TEXT_VECTORS, Engine
 from .fitting import counted_parts, fit_ranker
 from .histories import Histories
+from .keywords import WORD_VECTORS, WORDS_WITH_VECTORS, Keywords
 from .ranker import Ranker
 from .sasrec import SASRec
 from .scoring import Scorer, load_array, save_array
@@ -219,6 +220,10 @@ def write_catalog(
         encoded(
             Path(VALUE_VECTORS).stem, [v.text for v in values if carries_meaning(v, items.schema)]
         )
+        progress("Indexing words")
+        keywords = Keywords.of(items.schema, items.values)
+        keywords.save(data)
+        encoded(WORD_VECTORS, keywords.words[:WORDS_WITH_VECTORS])
         if items.pages:
             write_pages(data, list(items.pages))
             encoded(Path(PAGE_VECTORS).stem, [own.in_context for own in items.pages])

@@ -32,8 +32,13 @@ def about_the_search(outcome: Outcome, say: Phrasebook) -> Iterator[str]:
         yield say("guessed", wishes=wishes(guessed, schema, say))
     if unmet := [own for own in outcome.wished if own.label in outcome.findings["unmet"]]:
         yield say("unmet", wishes=wishes(unmet, schema, say))
+    worded = [str(own.value) for own in outcome.catalog.values.unsettled(request.conditions)]
+    if worded and outcome.findings["items"]:
+        yield say("unsettled", words=say.listed(list(map(say.quoted, worded)), "or"))
     if outcome.act == "relax":
         yield from _no_match(outcome, say)
+    elif outcome.not_found and outcome.findings["items"]:
+        yield say("not_close", words=say.quoted(outcome.not_found))
     elif request.description and request.intent in SEARCHES and not outcome.typed:
         yield say("closest", words=say.quoted(request.description))
 

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 from ..catalog import Catalog, Condition, Record
 from ..planners.policy import Question
 from ..planners.task import Reading, SearchState
+from ..planners.task.search import names_a_kind
 from ..tools import Findings
 
 
@@ -41,6 +42,14 @@ class Outcome:
         """Met or not. A choice among items has conditions of its own."""
         every = [*self.search.in_force(self.catalog.schema), *self.reading.request.conditions]
         return list({condition.label: condition for condition in every}.values())
+
+    @property
+    def not_found(self) -> str:
+        """A description that nothing is close to. Beside a kind or an item, one only ranks."""
+        search = self.search
+        is_alone = not (search.examples or search.goes_with)
+        is_alone &= not names_a_kind(self.met, self.catalog.schema)
+        return search.description if is_alone and not self.findings.get("is_close", True) else ""
 
     def records(self, ids: list[str]) -> list[Record]:
         return self.catalog.fetch(self.catalog.rows_of(ids))

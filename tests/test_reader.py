@@ -97,9 +97,9 @@ def test_varied_labels_hold_only_what_their_prompt_offers(seed):
     corpus = read_corpus()
     every = played(random.Random(seed).choice(corpus), corpus, seed, crowded=seed == 2)
     examples = usable(every)
-    packs = varied_packs([lambda _: examples], corpus, 4, seed)
+    packs = varied_packs([[lambda _: examples]] * 4, corpus, seed)
     assert len(examples) > 0.8 * len(every)
-    assert packs == varied_packs([lambda _: examples], corpus, 4, seed)
+    assert packs == varied_packs([[lambda _: examples]] * 4, corpus, seed)
     for header, turns in packs:
         for prompt, label in turns:
             tests = "\n".join(re.findall(r"(?m)^(?:want|avoid|switch) .*", label))

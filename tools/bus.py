@@ -43,7 +43,9 @@ class Bus:
     met: tuple[str, ...] = ()
     examples: Rows = field(default_factory=_no_rows)
     liked: Rows = field(default_factory=_no_rows)
+    companions: Rows = field(default_factory=_no_rows)
     description: str = ""
+    is_close: bool = True
     order: str = ""
     preferred: dict[str, Rows] = field(default_factory=dict)
 

@@ -18,11 +18,13 @@ POPULAR = "Ranked by popularity"
 def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
     """An item's own fields, `reason` in words, and `because`: the id of the like behind it."""
     catalog, ranker, rows = engine.catalog, engine.ranker, bus.rows[:count]
-    likes = (bus.examples if len(bus.examples) else bus.liked)[-MOST_LIKES:]
+    likes = next(filter(len, (bus.examples, bus.companions)), bus.liked)[-MOST_LIKES:]
     closest: list[int | None] = [None] * len(rows)
     if len(likes) and len(rows):
         weights = LIKENESS if len(bus.examples) else ranker.blend.likes
         closest = ranker.closest_likes(likes, rows, weights)
+    if len(bus.companions) and not len(bus.examples):
+        closest = [int(likes[-1]) if like is None else like for like in closest]
     sources = sorted({like for like in closest if like is not None})
     fetched = catalog.fetch([*rows, *sources], bus.where)
     source = dict(zip(sources, fetched[len(rows) :], strict=True))
@@ -31,7 +33,8 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
         met = [*bus.met, *(label for label, own in bus.preferred.items() if row in own)]
         reasons = [MEETS + ", ".join(met)] if met else []
         if bus.description:
-            reasons.append(f"Found by the description “{bus.description}”")
+            found = "Found by the description" if bus.is_close else "Only the nearest to"
+            reasons.append(f"{found} “{bus.description}”")
         if like is not None:
             lead = SIMILAR if len(bus.examples) else GOES_WITH
             reasons.insert(0, f"{lead} {spoken_title(source[like]['title'])}")

@@ -29,6 +29,8 @@ class Findings(TypedDict):
     facts: list[Record] | None
     unmet: list[str]
     """The labels of preferences that some card misses."""
+    is_close: bool
+    """False if a description found nothing close."""
 
 
 def findings(
@@ -53,6 +55,7 @@ def findings(
         "chances": [round(chance, 5) for chance in chances],
         "confidence": float(sum(chances[:count])),
         "facts": _summed_up(catalog, surveyed, bus) if surveyed else bus.facts,
+        "is_close": bus.is_close,
         "unmet": [
             n for n, own in bus.preferred.items() if not np.isin(bus.rows[:count], own).all()
         ],

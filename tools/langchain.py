@@ -1,4 +1,4 @@
-"""The six tools as LangChain tools."""
+"""The seven tools as LangChain tools."""
 
 import json
 from typing import Annotated, Any
@@ -8,7 +8,7 @@ from pydantic import ConfigDict, SkipValidation, create_model
 
 from ..recommenders import Engine
 from .bus import Bus
-from .steps import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_step
+from .steps import Filter, GoesWith, LookUp, Rank, Search, Seed, Similar, Step, run_step
 
 _SHOWN = 10
 
@@ -19,7 +19,8 @@ def catalog_tools(engine: Engine) -> dict[str, BaseTool]:
     Called with a tool call, a tool gives a message with its result, and the new bus as the
     artifact. The `bus` argument is hidden from models.
     """
-    tools = (_tool(engine, kind) for kind in (Seed, LookUp, Filter, Similar, Search, Rank))
+    kinds = (Seed, LookUp, Filter, Similar, GoesWith, Search, Rank)
+    tools = (_tool(engine, kind) for kind in kinds)
     return {tool.name: tool for tool in tools}
 
 

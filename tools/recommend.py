@@ -6,7 +6,7 @@ from ..catalog import Record
 from ..errors import InputError
 from ..recommenders import Engine
 from .cards import cards
-from .steps import Filter, Rank, Search, Similar, Step, run_steps
+from .steps import Filter, GoesWith, Rank, Search, Similar, Step, run_steps
 
 
 class Query(BaseModel):
@@ -15,16 +15,20 @@ class Query(BaseModel):
     liked: list[str] = Field(default=[], description="Ids, oldest first")
     disliked: list[str] = []
     like: list[str] = Field(default=[], description="Ids of items to resemble")
+    goes_with: list[str] = Field(default=[], description="Ids of items to complement")
     where: str | None = None
     description: str | None = None
     k: int = Field(default=10, ge=0)
 
     def steps(self) -> list[Step]:
         # One like is no history to predict from. It reads as "more like this", as in a chat.
-        examples = self.like or (self.liked if len(set(self.liked)) == 1 else [])
+        is_one_like = len(set(self.liked)) == 1 and not self.goes_with
+        examples = self.like or (self.liked if is_one_like else [])
         # Only the top k are wanted, so no earlier step needs a cut.
         uncut = {"most": 2**62, "share": 1.0}
         steps: list[Step] = [Filter(where=self.where)] if self.where else []
+        if self.goes_with:
+            steps.append(GoesWith(ids=self.goes_with, **uncut))
         if self.description:
             steps.append(Search(description=self.description, **uncut))
         if examples:

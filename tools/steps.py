@@ -1,14 +1,15 @@
-"""The six tools. Each is a typed step that takes a bus and gives the next one."""
+"""The seven tools. Each is a typed step that takes a bus and gives the next one."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from ..catalog import Condition, Rows, where_sql
+from ..catalog import Condition, Floats, Rows, where_sql
+from ..catalog.conditions import mentions_sql
 from ..errors import InputError, QueryError
 from ..recommenders import Engine
 from ..recommenders.scoring import best
@@ -85,6 +86,7 @@ class Filter(_Step):
     def apply(self, engine: Engine, bus: Bus) -> Bus:
         catalog = engine.catalog
         parts = [where_sql(self.conditions, catalog.schema)] if self.conditions else []
+        parts += _kinds_ruled_out(engine, self.conditions)
         met = [condition.label for condition in self.conditions]
         if self.where.strip():
             parts.append(f"({catalog.condition(self.where)})")
@@ -113,16 +115,33 @@ class Similar(_Named, _Cut):
         return self.cut(engine, bus.adding(engine.ranker.likeness(examples, bus.rows)))
 
 
+class GoesWith(_Named, _Cut):
+    """Keep the candidates that are bought with or after the named items."""
+
+    tool: Literal["goes_with"] = "goes_with"
+    other_kinds: bool = Field(default=True, description="Leave out items of the same kind")
+
+    def apply(self, engine: Engine, bus: Bus) -> Bus:
+        items = self.rows(engine)
+        if not len(items):
+            raise InputError("Name at least one item to go with.")
+        bus = _without(engine, bus, items)
+        if self.other_kinds:
+            bus = bus.keep(engine.assortment.of_other_kinds(items, bus.rows))
+        bus = replace(bus, companions=items, matched=min(bus.matched, len(bus.rows)))
+        return self.cut(engine, bus.adding(engine.assortment.complements(items, bus.rows)))
+
+
 class Search(_Cut):
-    """Keep the candidates whose text is closest in meaning to a description."""
+    """Keep the candidates whose text best matches a description, by its words and its meaning."""
 
     tool: Literal["search"] = "search"
     description: str = Field(min_length=1)
 
     def apply(self, engine: Engine, bus: Bus) -> Bus:
-        closeness = engine.closeness(self.description, bus.rows)
-        bus = replace(bus, description=self.description)
-        return self.cut(engine, bus.adding(np.float32(DESCRIPTION_WEIGHT) * closeness))
+        scores, is_close = engine.search.matches(self.description, bus.rows)
+        bus = replace(bus, description=self.description, is_close=is_close)
+        return self.cut(engine, bus.adding(np.float32(DESCRIPTION_WEIGHT) * scores))
 
 
 class Order(BaseModel):
@@ -143,18 +162,19 @@ class Rank(_Step):
     descending: bool = False
     then_by: list[Order] = Field(default=[], description="What settles ties of `order_by`")
     preferred: list[Condition] = Field(default=[], description="What meets these comes first")
+    varied: bool = Field(default=False, description="Whether near-twins make way for others")
     k: int = Field(default=10, ge=0, description="How many to keep")
 
     def apply(self, engine: Engine, bus: Bus) -> Bus:
         liked, disliked = _rows(engine, self.liked), _rows(engine, self.disliked)
         if not bus.seeded:
             bus = _without(engine, bus, np.concatenate([liked, disliked]))
-        scores = engine.ranker.scores(liked, bus.rows, self.in_order)
-        if bus.scores is not None:
-            scores = np.float32(TASTE_BESIDE_A_REQUEST) * scores
+        scores = self._taste(engine, bus, liked)
         if len(disliked):
             scores = scores - engine.ranker.aversion(disliked, bus.rows)
         bus = replace(bus.adding(scores), liked=liked)
+        if self.varied and bus.scores is not None:
+            bus = bus.adding(-engine.assortment.twin_penalties(bus.rows, bus.scores))
         assert bus.scores is not None
         first = [Order(column=self.order_by, descending=self.descending)] if self.order_by else []
         orders = [*first, *self.then_by]
@@ -177,8 +197,19 @@ class Rank(_Step):
         kept = bus.keep(np.lexsort(keys)[: self.k])
         return replace(kept, order=", then ".join(said), preferred=meeting)
 
+    def _taste(self, engine: Engine, bus: Bus, liked: Rows) -> Floats:
+        if len(bus.companions) and not len(liked):
+            # What goes with an item has its fame counted already.
+            return np.zeros(len(bus.rows), np.float32)
+        scores = engine.ranker.scores(liked, bus.rows, self.in_order)
+        if bus.scores is not None:
+            return np.float32(TASTE_BESIDE_A_REQUEST) * scores
+        return scores if len(liked) or scores.any() else engine.assortment.showcase(bus.rows)
 
-Step = Annotated[Seed | LookUp | Filter | Similar | Search | Rank, Field(discriminator="tool")]
+
+Step = Annotated[
+    Seed | LookUp | Filter | Similar | GoesWith | Search | Rank, Field(discriminator="tool")
+]
 Steps = TypeAdapter(list[Step])
 
 
@@ -206,6 +237,14 @@ def run_steps(engine: Engine, steps: Iterable[Step]) -> Bus:
     for step in steps:
         bus = bus if bus.error else run_step(engine, bus, step)
     return bus
+
+
+def _kinds_ruled_out(engine: Engine, conditions: list[Condition]) -> Iterator[str]:
+    """Ruling out meat rules out chicken."""
+    for clause in engine.catalog.values.unsettled(conditions):
+        thing = str(clause.value).casefold()
+        words = [thing, *engine.search.kinds_of(thing)]
+        yield f"NOT {mentions_sql(clause.column, words, engine.catalog.schema)}"
 
 
 def _rows(engine: Engine, ids: list[str]) -> Rows:

@@ -90,11 +90,12 @@ def _closed(context: NodeContext, outcome: Outcome, writer: Writer) -> Json:
         corrections=writer.corrections,
     )
     search = _search_after(context, outcome) if understood else context.own_search
+    relaxed = [*outcome.dropped, *outcome.findings["unmet"], *filter(None, [outcome.not_found])]
     return {
         "search": search.model_dump(mode="json"),
         "conditions": [condition.label for condition in in_force],
         "unknown": reading.unknown if understood else [],
-        "relaxed": [*outcome.dropped, *outcome.findings["unmet"]] if understood else [],
+        "relaxed": relaxed if understood else [],
         "evidence": writer.evidence,
         "language": writer.say.language,
         "trace": trace,

@@ -79,7 +79,7 @@ class Replay:
                     continue
                 if not re.fullmatch(rf"(want|switch) \w+ = {QUOTED}", line):
                     raise
-                if not any(own.startswith("describe") for own in commands):
+                if not any(own.startswith(("describe", "want text")) for own in commands):
                     yield f"describe {quoted(error.value.lower())}"
 
     def _linked(self, commands: list[str], view: View, search: SearchState) -> Reading:

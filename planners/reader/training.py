@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from ...catalog import Catalog
 from ...catalog.settings import read_lines
+from ...catalog.words import words_of
 from ...errors import InputError
 from ...llm.hub import model_folder
 from ...llm.tuning import PROGRESS, Pack, Recipe, Tuner
@@ -37,12 +38,16 @@ Progress = Callable[[str], None]
 
 
 class Training(BaseModel):
-    """`start` is a reader to continue. With `examples` of a `catalog`, it is the shipped one."""
+    """`start` is a reader to continue. With `examples` of a `catalog`, it is the shipped one.
+
+    Catalogs whose names have a word of `focus` are learnt in full, beside a `share` of the others.
+    """
 
     corpus: Path = CORPUS
     base_model: str = BASE_MODEL
     passes: int = 3
     share: float = 1.0
+    focus: str = ""
     seed: int = 0
     catalog: Path | None = None
     examples: Path | None = None
@@ -72,18 +77,24 @@ def train_reader(training: Training, out: Path, report: Progress) -> Description
     _claim(out, training)
     corpus = read_corpus(training.corpus)
     learnt = [invented for invented in corpus if not is_for_validation(invented)]
-    count = min(REHEARSED, len(learnt)) if own else max(round(training.share * len(learnt)), 1)
-    chosen = random.Random(seed).sample(learnt, len(learnt))[:count]
+    words = set(words_of(training.focus))
+    focused = [invented for invented in learnt if words.intersection(words_of(invented.name))]
+    rest = [o for o in random.Random(seed).sample(learnt, len(learnt)) if o not in focused]
+    count = REHEARSED if own else max(round(training.share * len(rest)), 1)
+    # What is only rehearsed beside a focus is another part of the corpus in each pass.
+    starts = [number * count if focused else 0 for number in range(training.passes)]
+    passes = [[*focused, *(rest * training.passes)[n : n + min(count, len(rest))]] for n in starts]
+    chosen = {invented.name: invented for one_pass in passes for invented in one_pass}
 
     @cache
-    def examples(place: int, crowded: bool) -> list[Example]:
-        report(f"Building examples: catalog {place + 1} of {count}")
-        return usable(played(chosen[place], corpus, seed, crowded))
+    def examples(name: str, crowded: bool) -> list[Example]:
+        report(f"Building examples: catalog {list(chosen).index(name) + 1} of {len(chosen)}")
+        return usable(played(chosen[name], corpus, seed, crowded))
 
-    catalogs = [partial(examples, place) for place in range(count)]
-    packs = varied_packs([lambda _: own] if own else catalogs, corpus, training.passes, seed)
+    catalogs = [[partial(examples, invented.name) for invented in one_pass] for one_pass in passes]
+    packs = varied_packs([[lambda _: own]] * len(passes) if own else catalogs, corpus, seed)
     if own:
-        packs += varied_packs(catalogs, corpus, 1, seed)[: len(packs)]
+        packs += varied_packs(catalogs[:1], corpus, seed)[: len(packs)]
         random.Random(seed).shuffle(packs)
     recipe = replace(CORRECTING if own else CONTINUING if start else Recipe(), seed=seed)
     tuner = Tuner(model_folder(base), recipe, start)
@@ -94,7 +105,7 @@ def train_reader(training: Training, out: Path, report: Progress) -> Description
     described = Description(
         base_model=base,
         languages=read_description(start).languages if start else LANGUAGES,
-        messages=len(own or [said for o in chosen for talk in o.conversations for said in talk]),
+        messages=len(own) or sum(len(talk) for o in chosen.values() for talk in o.conversations),
         validation=round(tuner.exact_share(held_out, FREE_WORDS), 3) if held_out else None,
     )
     tuner.save(out, base)
@@ -159,9 +170,9 @@ def usable(examples: Sequence[Example | str]) -> list[Example]:
 
 
 def varied_packs(
-    catalogs: Sequence[Examples], corpus: Sequence[Invented], passes: int, seed: int
+    passes: Sequence[Sequence[Examples]], corpus: Sequence[Invented], seed: int
 ) -> list[Pack]:
-    """Each pass has every message once, varied anew."""
+    """Each pass has every message of its catalogs once, varied anew."""
     draw, learnt = random.Random(seed), [own for own in corpus if not is_for_validation(own)]
     names = {
         v for o in learnt for c in o.columns if c.kind in ("maker", "people") for v in c.values
@@ -170,7 +181,7 @@ def varied_packs(
         draw, [item.title for own in learnt for item in own.items], sorted(names or {"Acme"})
     )
     packs = []
-    for _ in range(passes):
+    for catalogs in passes:
         one_pass = []
         for own in catalogs:
             examples = own(draw.random() < CROWDED_SHARE)

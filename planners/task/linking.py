@@ -126,6 +126,8 @@ class Linker:
             values = self._as_a_tag(text)
         if values:
             return self._values(text, values)
+        if column and column.has_values and (worded := self._in_words(text, column)):
+            return Condition(label=text, any_of=(worded,))
         if column and column.has_values:
             if column.distinct <= FEW_CHOICES:
                 # With so few values, a word for one of them is likelier than a wish for another.
@@ -142,6 +144,19 @@ class Linker:
         tags = (c.name for c in lists if not (c.role or c.per_variant))
         found = (own for name in tags for own in self.catalog.values.named(name, text))
         return [own for own in found if "".join(stems_of(own.text)) == "".join(stems_of(text))][:1]
+
+    def _in_words(self, text: str, column: Column) -> Clause | None:
+        """What a shop's column lacks may stand in its titles, if it is a kind, or in its prose."""
+        schema = self.catalog.schema
+        if column is schema.kind_column:
+            # A Sola Candle is a candle, but a film called Western need be none.
+            where, is_told = "title", schema.descriptive_titles or column.kind == "category"
+        else:
+            where, is_told = ANY_TEXT, schema.has_prose and not (column.role or column.per_variant)
+        if not (is_told and schema.with_role("price") and stems_of(text)):
+            return None
+        test = Clause(column=where, op="mentions", value=text)
+        return test if len(self.catalog.matching(test.sql(schema))) else None
 
     def _is_an_item(self, token: str, column: Column) -> bool:
         if not token.startswith('"') or column.kind == "text":

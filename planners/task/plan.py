@@ -7,9 +7,9 @@ from pydantic import BaseModel
 from ...catalog import Catalog, Clause, Condition, Schema, where_sql
 from ...recommenders import Engine
 from ...recommenders.scoring import LONGEST_HISTORY
-from ...tools import Filter, LookUp, Rank, Search, Seed, Similar, Step, run_steps
+from ...tools import Filter, GoesWith, LookUp, Rank, Search, Seed, Similar, Step, run_steps
 from .request import Request
-from .search import SearchState, wanted_columns
+from .search import SearchState, names_a_kind
 
 # Enough for the policy to see how the likely candidates differ.
 KEPT = 100
@@ -58,42 +58,32 @@ def make_plan(
             return Plan(steps=[Filter(conditions=[c for c in counted if not c.preferred])])
     steps: list[Step] = [Seed(ids=request.items)] if choosing else []
     met = [*search.seen, *search.passed_over, *search.disliked, *search.liked, *history, *rated_low]
-    companions = known(search.goes_with)
-    gone = [] if choosing else known([*met, *companions])
-    conditions += _other_kinds(companions, conditions, catalog)
+    gone = [] if choosing else known(met)
     if conditions or gone:
         steps.append(Filter(conditions=conditions, exclude=gone))
     orders = [order for order in search.orders if order.column in catalog.schema.by_name]
     most = KEPT_FOR_SORTING if orders else 1000
+    if not choosing and (companions := known(search.goes_with)):
+        is_open = not names_a_kind(conditions, catalog.schema)
+        # A cut here would leave a description or an order too little to choose from.
+        steps.append(GoesWith(ids=companions, other_kinds=is_open, most=2**62, share=1))
     if search.description:
         steps.append(Search(description=search.description, most=most))
     if examples := known(search.examples):
         steps.append(Similar(ids=examples, most=most))
-    tastes = companions or known([*history[-LONGEST_HISTORY:], *search.seen, *search.liked])
+    tastes = known([*history[-LONGEST_HISTORY:], *search.seen, *search.liked])
     rank = Rank(
         liked=[item for item in tastes if item not in search.disliked],
-        in_order=bool(history) and not companions,
+        in_order=bool(history),
         disliked=known(search.disliked),
         order_by=orders[0].column if orders else None,
         descending=bool(orders) and orders[0].descending,
         then_by=orders[1:],
         preferred=[condition for condition in in_force if condition.preferred],
+        varied=not choosing,
         k=KEPT,
     )
     return Plan(steps=[*steps, rank])
-
-
-def _other_kinds(items: list[str], stated: list[Condition], catalog: Catalog) -> list[Condition]:
-    """What goes with a tent is no tent, unless the shopper has named a kind."""
-    column = catalog.schema.kind_column
-    if not items or column is None or column.name in wanted_columns(stated):
-        return []
-    name = column.name
-    cells = filter(None, catalog.cells(name, catalog.rows_of(items)))
-    lists = (cell if isinstance(cell, list) else [cell] for cell in cells)
-    kinds = [min(own, key=lambda v: catalog.values.holders.get((name, v), 0)) for own in lists]
-    clauses = tuple(Clause(column=column.name, op="is", value=kind) for kind in kinds)
-    return [Condition(label="another kind", any_of=clauses, negated=True)] if clauses else []
 
 
 def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:

@@ -26,6 +26,10 @@ def wanted_columns(conditions: Iterable[Condition]) -> set[str]:
     return {name for condition in conditions if not condition.negated for name in condition.columns}
 
 
+def names_a_kind(conditions: Iterable[Condition], schema: Schema) -> bool:
+    return bool(schema.kind_column and schema.kind_column.name in wanted_columns(conditions))
+
+
 class _Lasting(BaseModel):
     conditions: list[Condition] = []
     liked: list[str] = []

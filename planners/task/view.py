@@ -1,14 +1,16 @@
 """What a reader sees: the message, the search, the screen, and the catalog as far as it matters."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import compress
 from string import ascii_lowercase
 from typing import NamedTuple
 
 from ...catalog import ANY_TEXT, AllOf, Catalog, Clause, Column, Condition, Record, spoken_title
 from ...catalog.values import Value
+from ...catalog.word_index import MOST_WORDS
 from ...catalog.words import spells, stems_of
 from .search import EXAMPLE, REACTION, SearchState
 from .syntax import quoted
@@ -19,6 +21,8 @@ LISTED_VALUES = 80
 SAMPLED_VALUES = 2
 MOST_NEAR = 10
 MOST_NAMED = 5
+MOST_TITLED = 3
+TITLED_SHARE = 0.8
 LONGEST_VALUE = 40
 LONGEST_TITLE = 36
 
@@ -122,6 +126,7 @@ def view_of(
     # A listed value is pointed out too, since a small reader finds it far more surely then.
     valued = [s.column.name for s in columns if s.column.has_values or s.column.kind == "boolean"]
     near = catalog.values.near(message, valued, MOST_NEAR)
+    near = list(dict.fromkeys([*_kinds_titled(catalog, message, near), *near]))
     spelt = [value for _, values in catalog.values.mentions(message) for value in values]
     shown = catalog.fetch(catalog.rows_of(search.last_list))
     places = {item: f"#{place}" for place, item in enumerate(search.last_list, 1)}
@@ -148,6 +153,26 @@ def view_of(
         asked=_asked(search),
         earlier=tuple(earlier),
     )
+
+
+def _kinds_titled(catalog: Catalog, message: str, near: list[Value]) -> list[Value]:
+    """A shop has many kinds, and yet none called "clutch". The items of that name tell which."""
+    column, found = catalog.schema.kind_column, []
+    if not column or column.kind != "category" or column.distinct <= FEW_VALUES:
+        return []
+    is_settled = (not catalog.schema.by_name[own.column].is_tags for own in near)
+    taken = {stem for own in compress(near, is_settled) for stem in stems_of(own.text)}
+    for stem in dict.fromkeys(stems_of(message)[:MOST_WORDS]):
+        if len(stem) < 3 or not stem.isalpha() or stem in taken:
+            continue
+        rows = catalog.names.having(stem)
+        kinds = Counter(catalog.cells(column.name, rows[:: len(rows) // 200 + 1]))
+        first = kinds.most_common(MOST_TITLED)
+        if sum(count for _, count in first) >= TITLED_SHARE * kinds.total():
+            found += [(len(rows), kind) for kind, count in first if count * 8 > kinds.total()]
+    holders = catalog.values.holders
+    named = dict.fromkeys((column.name, kind) for _, kind in sorted(found, key=lambda f: -f[0]))
+    return [Value(*own, holders[own]) for own in named if own in holders][:MOST_TITLED]
 
 
 def shown_columns(catalog: Catalog) -> tuple[Shown, ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ...catalog import Catalog
 from ...catalog.words import stems_of
 from ...llm.deadline import in_time
-from ...llm.entailment import entailment
+from ...llm.pairs import entailment
 from ..evidence import Fact
 from .exact import CURRENCY, LABEL, exact_fault
 
