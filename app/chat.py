@@ -4,10 +4,11 @@ import sys
 import threading
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from langchain_core.runnables import RunnableConfig
 
@@ -30,6 +31,17 @@ class Opened(NamedTuple):
     graph: Agent
     components: Components
     storage: Storage
+    make: Callable[[], Components]
+
+    @classmethod
+    def of(cls, components: Components, storage: Storage, make: Callable[[], Components]) -> Self:
+        return cls(
+            compile_agent(components, storage.saver, storage.store), components, storage, make
+        )
+
+    def reopened(self) -> Self:
+        """With the catalog as its folder holds it now. The models are shared."""
+        return self.of(self.make(), self.storage, self.make)
 
     def warm_up(self) -> None:
         """Load the models and indexes now, and not in the first shopper's turn."""
@@ -38,6 +50,8 @@ class Opened(NamedTuple):
         compile_agent(self.components, None, None).invoke(
             {"messages": [], "request": {}}, context=Context(llm_replies=False)
         )
+        with suppress(ModelError):
+            self.components.engine.search.matches("hello", catalog.offered[:2])
         view = view_of(
             catalog, "hello", SearchState(), self.components.planner.own_tools.signatures
         )
@@ -52,12 +66,14 @@ class Opened(NamedTuple):
 
 @contextmanager
 def opened_agent(
-    catalog: Path, state: str | None, model: str | None, **options: Any
+    catalog: Path, state: str | None, model: str | None, is_lazy: bool = False, **options: Any
 ) -> Iterator[Opened]:
-    components = make_components(catalog, model, **options)
+    make = partial(make_components, catalog, model, **options)
+    components = make()
     with opened_state(catalog, state) as storage:
-        _load_models(components)
-        yield Opened(compile_agent(components, storage.saver, storage.store), components, storage)
+        if not is_lazy:
+            _load_models(components)
+        yield Opened.of(components, storage, make)
 
 
 def _load_models(components: Components) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from ..errors import InputError, RechainError
 from .eval_cli import evaluate
@@ -19,6 +19,7 @@ from .options import (
     EventsFile,
     ItemsFile,
     ModelName,
+    OwnTools,
     PagesFolder,
     PlannerModel,
     PolicyName,
@@ -31,6 +32,7 @@ from .options import (
     Where,
     reads_files,
 )
+from .server.limits import Limits
 from .train_cli import train
 
 app = typer.Typer(
@@ -83,15 +85,19 @@ def build(
 
 @app.command()
 def refresh(
-    items: ItemsFile, catalog: CatalogFolder, stock: StockFile = None, pages: PagesFolder = None
+    catalog: CatalogFolder,
+    items: Annotated[Path | None, Argument(help="A newer export. Without one, items stay.")] = None,
+    events: Annotated[Path | None, Option(help="New orders or ratings, to add.")] = None,
+    stock: StockFile = None,
+    pages: PagesFolder = None,
 ) -> None:
-    """Take prices, stock and new items from a newer export, without training."""
+    """Take up a newer export, new orders, pages or edited settings, without training."""
     from ..recommenders import refresh_catalog
     from .display import progress, show_catalog
 
     with progress() as report:
         manifest = refresh_catalog(
-            items, catalog=catalog, stock=stock, pages=pages, progress=report
+            items, catalog=catalog, events=events, stock=stock, pages=pages, progress=report
         )
     show_catalog(manifest, catalog)
 
@@ -122,6 +128,7 @@ def chat(
     reflection: Reflection = "doubt",
     demonstrations: Demonstrations = None,
     where: Where = None,
+    tool: OwnTools = None,
     state: StateFile = None,
     as_json: AsJson = False,
     trace: ShowTrace = False,
@@ -131,7 +138,7 @@ def chat(
 
     options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
     options |= _roles(planner_model, responder_model, critic_model)
-    with opened_agent(catalog, state, model, policy=policy, **options) as agent:
+    with opened_agent(catalog, state, model, policy=policy, tools=_tools(tool), **options) as agent:
         conversation = Chat(agent, thread, user)
         if not (conversation.in_json() if as_json else conversation.in_terminal(trace)):
             raise typer.Exit(1)
@@ -148,8 +155,26 @@ def serve(
     guests: Annotated[
         bool, Option("--guests", help="On a public server too, let anyone start a thread.")
     ] = False,
-    max_turns: Annotated[int, Option(min=1, help="How many turns may run at once.")] = 64,
-    turn_seconds: Annotated[float, Option(min=1, help="How long a turn waits for LLMs.")] = 60,
+    max_turns: Annotated[
+        int, Option(min=1, help="How many turns may run at once.")
+    ] = Limits.most_turns,
+    turn_seconds: Annotated[
+        float, Option(min=1, help="How long a turn waits for LLMs.")
+    ] = Limits.turn_seconds,
+    rate: Annotated[
+        int | None,
+        Option(
+            min=0,
+            help="A client's requests in a minute; 0 is no limit. Default: 120, or none while only "
+            "this computer is served.",
+        ),
+    ] = None,
+    guest_days: Annotated[
+        float, Option(min=0, max=36500, help="Delete guests' threads so long unused. 0 keeps them.")
+    ] = Limits.guest_days,
+    expire_earlier: Annotated[
+        bool, Option("--expire-earlier", help="Also those that a release before 0.6 stored.")
+    ] = False,
     model: ModelName = None,
     planner_model: PlannerModel = None,
     responder_model: ResponderModel = None,
@@ -158,9 +183,10 @@ def serve(
     reflection: Reflection = "doubt",
     demonstrations: Demonstrations = None,
     where: Where = None,
+    tool: OwnTools = None,
     state: StateFile = None,
 ) -> None:
-    """Serve the chat page and its HTTP API."""
+    """Serve the chat page, the widget, the HTTP API and MCP."""
     named = model or os.environ.get("RECHAIN_MODEL") or "embedded"
     roles = (own or named for own in (planner_model, responder_model, critic_model))
     if not any(own.startswith(("embedded", "reader", "none")) for own in roles):
@@ -175,9 +201,45 @@ def serve(
     access = Access(host, token, tuple(allow_host or ()), origins, guests)
     options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
     options |= _roles(planner_model, responder_model, critic_model)
+    limits = Limits(max_turns, turn_seconds, rate, guest_days, expire_earlier)
     running.serve(
-        catalog, state, model, access, port, max_turns, turn_seconds, policy=policy, **options
+        catalog, state, model, access, port, limits, policy=policy, tools=_tools(tool), **options
     )
+
+
+@app.command()
+def mcp(
+    catalog: CatalogFolder,
+    model: ModelName = None,
+    planner_model: PlannerModel = None,
+    responder_model: ResponderModel = None,
+    where: Where = None,
+    tool: OwnTools = None,
+    state: StateFile = None,
+) -> None:
+    """Serve the conversation and the catalog's tools to another agent, over MCP on stdio."""
+    from .server.running import serve_stdio
+
+    roles = _roles(planner_model, responder_model, None)
+    serve_stdio(catalog, state, model, where=where, tools=_tools(tool), **roles)
+
+
+@app.command()
+def insights(
+    catalog: CatalogFolder,
+    days: Annotated[float | None, Option(min=0, max=36500, help="Only the last so many.")] = None,
+    html: Annotated[Path | None, Option(help="Also write the report to this file.")] = None,
+    events: Annotated[Path | None, Option(help="Write clicks here, as CSV for a build.")] = None,
+    examples: Annotated[
+        Path | None, Option(help="Add doubtful turns here, to correct for `train reader`.")
+    ] = None,
+    state: StateFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Report what the server's shoppers asked, did not find, clicked and put in the cart."""
+    from .insights.reporting import report
+
+    report(catalog, state, days, as_json, html=html, events=events, examples=examples)
 
 
 @app.command()
@@ -246,12 +308,21 @@ def _roles(planner: str | None, responder: str | None, critic: str | None) -> di
     return {"planner_model": planner, "responder_model": responder, "critic_model": critic}
 
 
+def _tools(names: list[str] | None) -> list[Any]:
+    from .own_tools import imported
+
+    return [tool for name in names or () for tool in imported(name)]
+
+
 def main() -> None:
     # JSON is UTF-8 whatever the locale, and a terminal that lacks a character gets a stand-in.
     for stream in (sys.stdin, sys.stdout):
         encoding = None if stream.isatty() else "utf-8"
         stream.reconfigure(encoding=encoding, errors="replace")  # pyright: ignore
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if sys.argv[1:2] in (["build"], ["refresh"], ["train"]):
+        # Beside another busy process, threads that spin as they wait take several times as long.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app()
     except RechainError as error:

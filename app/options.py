@@ -66,6 +66,10 @@ StateFile = Annotated[
     ),
 ]
 Demonstrations = Annotated[Path | None, Option(help="More examples for the planner.")]
+OwnTools = Annotated[
+    list[str] | None,
+    Option("--tool", help="A LangChain tool of yours, or a list, as module:name. Repeatable."),
+]
 Where = Annotated[str | None, Option(help="A SQL condition that every item meets.")]
 
 

@@ -1,15 +1,18 @@
 """Where the command line and the server keep threads and profiles: SQLite or PostgreSQL."""
 
+import hashlib
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.store.base import BaseStore, PutOp
+from langgraph.store.base import BaseStore, GetOp, Item, PutOp
 from langgraph.store.sqlite import SqliteStore
 
 from ..catalog.folder import own_path
@@ -19,6 +22,22 @@ from .locks import FileLocks, Locks
 # What the server keeps beside a thread's checkpoints.
 THREADS = ("rechain", "threads")
 TURNS = ("rechain", "turns")
+ACTIONS = ("rechain", "actions")
+_ALL = 10**9
+
+
+def alias_of(thread: str) -> str:
+    """A name for a thread that may be shown, since its id is its credential."""
+    return hashlib.sha256(thread.encode()).hexdigest()[:20]
+
+
+def actions_of(thread: str) -> tuple[str, ...]:
+    return *ACTIONS, alias_of(thread)
+
+
+def moment_of(item: Item) -> datetime:
+    """When it was last written. SQLite leaves the zone out."""
+    return item.updated_at.replace(tzinfo=item.updated_at.tzinfo or UTC)
 
 
 @dataclass(frozen=True)
@@ -35,18 +54,40 @@ class Storage:
 
     def threads_of(self, user: str) -> set[str]:
         saved = self.saver.list(None, filter={"user": user})
-        served = self.store.search(THREADS, filter={"user": user}, limit=10**9)
+        served = self.store.search(THREADS, filter={"user": user}, limit=_ALL)
         names = {own.config.get("configurable", {})["thread_id"] for own in saved}
         return names | {item.key for item in served}
 
+    def served_threads(self) -> Sequence[Item]:
+        return self.store.search(THREADS, limit=_ALL)
+
+    def stored_turns(self, thread: str, record: dict[str, Any]) -> list[Item]:
+        wanted = [GetOp(TURNS, f"{thread}/{number}") for number in range(record["turns"])]
+        found: list[Any] = self.store.batch(wanted)
+        return list(filter(None, found))
+
+    def turns_of(self, thread: str, record: dict[str, Any]) -> list[dict[str, Any]]:
+        stored = self.stored_turns(thread, record)
+        return [item.value | {"number": number} for number, item in enumerate(stored)]
+
+    def actions(self, thread: str) -> Sequence[Item]:
+        return self.store.search(actions_of(thread), limit=_ALL)
+
     def delete_thread(self, thread: str) -> None:
-        """Its record goes last, so that a deletion that was cut short can be repeated."""
+        """Its record outlasts its checkpoints, so a deletion that was cut short can be repeated."""
         self.saver.delete_thread(thread)
-        if record := self.store.get(THREADS, thread):
-            numbers = range(record.value["turns"] + 1)
-            self.store.batch([PutOp(TURNS, f"{thread}/{number}", None) for number in numbers])
-            self.store.delete(THREADS, thread)
+        self.empty_thread(thread, None)
         self.locks.forget(thread)
+
+    def empty_thread(self, thread: str, left: dict[str, Any] | None) -> None:
+        """`left` is the record that it keeps."""
+        record = self.store.get(THREADS, thread)
+        numbers = range(record.value["turns"] + 1 if record else 0)
+        writes = [PutOp(TURNS, f"{thread}/{number}", None) for number in numbers]
+        writes += [PutOp(own.namespace, own.key, None) for own in self.actions(thread)]
+        self.store.batch([*writes, PutOp(THREADS, thread, left, index=False)])
+        if left:
+            self.saver.delete_thread(thread)
         self.scrub()
 
 

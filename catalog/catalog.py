@@ -18,8 +18,9 @@ from .folder import Manifest, check_files, read_manifest
 from .names import NameIndex
 from .pages import PAGE_VECTORS, stored_pages
 from .prose import on_one_line
-from .schema import OFFERED, UNPUBLISHED, Record, Rows
+from .schema import OFFERED, SKU, UNPUBLISHED, Record, Rows
 from .sql import checked_condition, checked_query, quote_name
+from .synonyms import Synonyms
 from .values import ValueIndex
 
 MOST_ROWS = 50
@@ -74,6 +75,14 @@ class Catalog:
     @cached_property
     def encoder(self) -> TextEncoder:
         return text_encoder(self.manifest.text_model, self.manifest.text_revision)
+
+    @cached_property
+    def synonyms(self) -> Synonyms:
+        return Synonyms(self.manifest.settings.synonyms)
+
+    @property
+    def featured(self) -> Rows:
+        return self.rows_of(self.manifest.settings.assistant.featured)
 
     @cached_property
     def ids(self) -> np.ndarray:
@@ -135,9 +144,13 @@ class Catalog:
                 record["unavailable"] = status
         return [{k: plain(v) for k, v in records[row].items() if v is not None} for row in rows]
 
-    def variants(self, row: int, where: str = "true") -> list[Record]:
+    def variants(self, row: int, where: str = "true", with_sku: bool = False) -> list[Record]:
         """What differs between an item's variants, for those in stock that pass `where`."""
         names = [quote_name(column.name) for column in self.schema.columns if column.per_variant]
+        if with_sku and names:
+            # A catalog of an earlier release, or of a plain file, has no such column.
+            stored = self.database.table("FROM stored.offers LIMIT 0").column_names
+            names += [SKU] * (SKU in stored)
         listed = f"SELECT {', '.join(names)} FROM {self._offers(where)} AND _row = {row:d}"
         return self.database.records(listed) if names else []
 

@@ -19,6 +19,7 @@ OFFERED = "offered"
 SOLD_OUT = "sold out"
 UNPUBLISHED = "unpublished"
 REMOVED = "removed"
+SKU = "_sku"
 ON_SALE = "on_sale"
 REGULAR_PRICE = "regular_price"
 _KIND = re.compile(r"^(product_|item_)?(type|kind|categor|genre)")

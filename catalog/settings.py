@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -25,6 +25,19 @@ class ColumnSettings(_Strict):
     hidden: bool | None = None
 
 
+class Assistant(_Strict):
+    """How the assistant presents itself, and what it features."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    name: str = Field(default="Shop assistant", min_length=1, max_length=60)
+    greeting: str = Field(default="What are you looking for?", min_length=1, max_length=200)
+    tone: str = Field(default="", max_length=120)
+    color: str = Field(default="#1f5e52", pattern="^#[0-9a-fA-F]{6}$")
+    featured: list[str] = Field(default=[], max_length=1000)
+    cart_url: str = Field(default="", pattern=r"^(https?://\S+)?$")
+
+
 class Settings(_Strict):
     id: str | None = None
     title: str | None = None
@@ -34,6 +47,8 @@ class Settings(_Strict):
         default=None, pattern=r"^([A-Za-z]{3}|[A-Z]{0,2}\p{Sc}|kr|zł|元|円)$"
     )
     contact: str | None = Field(default=None, min_length=1, max_length=300)
+    assistant: Assistant = Assistant()
+    synonyms: dict[str, Annotated[str, Field(min_length=1)]] = {}
 
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -59,6 +74,11 @@ class Settings(_Strict):
             return cls().updated(**tomllib.loads(path.read_text(encoding="utf-8-sig")))
         except (OSError, ValueError, InputError) as error:
             raise InputError(f"Cannot use the settings in {path}: {error}") from error
+
+    @property
+    def presentation(self) -> dict[str, Any]:
+        """The settings that do not bear on how files are read."""
+        return self.model_dump(include={"assistant", "synonyms", "contact"})
 
     def of_column(self, header: str) -> ColumnSettings:
         own = (own for name, own in self.columns.items() if sql_name(name) == sql_name(header))

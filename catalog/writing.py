@@ -1,5 +1,6 @@
 """Writes the table, the name index, the values and the events, and reads them back."""
 
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -14,10 +15,10 @@ from .keys import letters_of
 from .names import spellings
 from .reading import Events, Items
 from .reading.items import Values
-from .schema import OFFERED, SOLD_OUT, Schema
-from .sql import quote_name
+from .schema import OFFERED, SKU, SOLD_OUT, Schema
 from .values import Value
 
+CODES = "codes.json"
 _TYPES = {
     "number": pa.float64(),
     "date": pa.date32(),
@@ -78,6 +79,7 @@ def write_tables(data: Path, items: Items, events: Events, values: list[Value]) 
             )
     except duckdb.IOException as error:
         raise CatalogError(f"Cannot write the catalog to {data.parent}: {error}") from error
+    (data / CODES).write_text(json.dumps(items.codes), encoding="utf-8")
     users = pa.array(events.users, pa.string())
     table = pa.table({"user": users, "row": events.rows, "liked": events.liked})
     for name, mapped in ((ITEMS, tables["items"][0]), (EVENTS, table)):
@@ -90,26 +92,27 @@ def stored_events(catalog: Catalog) -> Events:
 
 
 def stored_items(catalog: Catalog) -> Items:
-    """The items as `write_tables` was given them, less the codes that joined the events."""
+    """The items as `write_tables` was given them."""
     schema, settings = catalog.schema, catalog.manifest.settings
-    names = ["_status", "id", "title", *schema.by_name]
 
     def values(table: str) -> Values:
-        listed = ", ".join(map(quote_name, names))
-        rows = catalog.database.tuples(f"SELECT {listed} FROM stored.{table} ORDER BY _row, rowid")
+        stored = f"SELECT * EXCLUDE (_row) FROM stored.{table} ORDER BY _row, rowid"
         return {
             name: [tuple(cell) if isinstance(cell, list) else cell for cell in cells]
-            for name, cells in zip(names, zip(*rows, strict=True), strict=True)
+            for name, cells in catalog.database.table(stored).to_pydict().items()
         }
 
     variants = values("variants") if schema.has_variants else None
     settings = settings.updated(text_model=catalog.manifest.text_model)
-    return Items(schema, values("items"), variants, {}, settings, catalog.pages)
+    path = catalog.data / CODES
+    codes = json.loads(path.read_bytes()) if path.exists() else {}
+    return Items(schema, values("items"), variants, codes, settings, catalog.pages)
 
 
 def _table(schema: Schema, values: Values, row_of: dict[str, int]) -> pa.Table:
     kinds = dict.fromkeys(("_status", "id", "title"), "text")
     kinds |= {column.name: column.kind for column in schema.columns}
+    kinds |= {SKU: "text"} if SKU in values else {}
     columns = {n: pa.array(values[n], _TYPES.get(kind, pa.string())) for n, kind in kinds.items()}
     return pa.table({"_row": pa.array([row_of[i] for i in values["id"]], pa.int64())} | columns)
 

@@ -32,6 +32,7 @@ class Context:
     where: Annotated[
         str | None, Field(description="A SQL condition that every item meets, whatever is asked")
     ] = None
+    viewing: Annotated[str | None, Field(description='The id of the item that "this" means')] = None
 
 
 class Input(TypedDict):
@@ -50,11 +51,14 @@ class Attempt(TypedDict):
 
 class Trace(TypedDict):
     form: Json | None
+    search: list[str]
+    """The search before the message, as commands."""
     tracker: list[Tracked]
     repairs: list[str]
     doubts: list[str]
     rechains: list[Attempt]
     unsolved: str
+    unanswered: bool
     corrections: list[Correction]
 
 
@@ -64,6 +68,7 @@ class Turn(TypedDict, total=False):
     act: str
     question: Question | None
     conditions: list[str]
+    chips: list[str]
     unknown: list[str]
     relaxed: list[str]
     evidence: list[Evidence]

@@ -49,8 +49,10 @@ class Assortment:
         # With few events or none: a related kind, the same maker or range, and one of each kind.
         codes = self._kinds[1][rows]
         related = np.append(self._nearness(items), np.float32(0))[codes]
-        scores = self.ranker.scores(items, rows) + np.float32(RELATED_KIND) * related
-        return scores - np.float32(ONE_OF_EACH) * _repeats(scores, codes)
+        scores = self.ranker.scores(items, rows).copy()
+        scores += RELATED_KIND * related
+        scores -= ONE_OF_EACH * _repeats(scores, codes)
+        return scores
 
     def showcase(self, rows: Rows) -> Floats:
         """Where nothing tells what sells: typical items, of as many kinds and makers as may be."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..catalog.catalog import VALUE_VECTORS
 from ..catalog.folder import check_files, edited_settings, new_data_folder, publish, was_edited
 from ..catalog.pages import PAGE_VECTORS, write_pages
 from ..catalog.reading import Events, Items, Source, read_events, read_items, read_pages
+from ..catalog.reading.events import with_new_events
 from ..catalog.schema import REMOVED
 from ..catalog.values import carries_meaning
 from ..catalog.words import sql_name
@@ -96,13 +98,13 @@ def settings_for(folder: Path, given: Settings | str | Path | None, report: Repo
         return edited
     # What an owner hid or described must not be lost by building again without the flags.
     with suppress(CatalogError):
-        earlier = read_manifest(folder).settings.columns.items()
+        earlier = read_manifest(folder).settings
         kept = {
             header: own.model_copy(update={"kind": None})
-            for header, own in earlier
+            for header, own in earlier.columns.items()
             if own.hidden or own.description
         }
-        return Settings(columns=kept)
+        return Settings(columns=kept).updated(**earlier.presentation)
     return Settings()
 
 
@@ -129,14 +131,18 @@ def retrain_catalog(source: Catalog, events: Events, folder: Path, progress: Pro
 
 
 def refresh_catalog(
-    items: Source,
+    items: Source | None = None,
     *,
     catalog: str | Path,
+    events: Source | None = None,
     stock: Source | None = None,
     pages: str | Path | None = None,
     progress: Progress = silently,
 ) -> Manifest:
-    """Take prices, stock and new items from a newer export, and keep what was trained."""
+    """Take prices, stock and new items from a newer export, and keep what was trained.
+
+    `events` are added to the catalog's. Edited settings are taken up too.
+    """
     folder = Path(catalog).expanduser()
     engine = Engine.open(folder)
     old = engine.catalog
@@ -146,8 +152,16 @@ def refresh_catalog(
     )
     progress("Reading the items")
     settings = edited_settings(folder) or old.manifest.settings
-    read = read_items(items, settings.updated(text_model=old.manifest.text_model), report, stock)
-    _keep_rows(read, old, report)
+    if items is None:
+        read = _unchanged_items(old, settings, stock)
+        report.left_out = dict(left_out)
+    else:
+        settings = settings.updated(text_model=old.manifest.text_model)
+        _keep_rows(read := read_items(items, settings, report, stock), old, report)
+    happened = stored_events(old)
+    if events is not None:
+        progress("Reading the events")
+        happened = with_new_events(happened, events, read, report)
     read.pages = old.pages if pages is None else read_pages(pages, report)
 
     def fit(content: dict[str, Scorer], vectors: np.ndarray, histories: Histories) -> Ranker:
@@ -156,7 +170,16 @@ def refresh_catalog(
             parts["sasrec"] = sasrec.with_new_items(vectors[len(old.ids) :])
         return Ranker(parts, engine.ranker.blend)
 
-    return write_catalog(folder, read, stored_events(old), report, progress, fit, replaces=old.data)
+    return write_catalog(folder, read, happened, report, progress, fit, replaces=old.data)
+
+
+def _unchanged_items(old: Catalog, settings: Settings, stock: Source | None) -> Items:
+    was, now = (
+        own.model_dump(exclude={*own.presentation}) for own in (old.manifest.settings, settings)
+    )
+    if stock is not None or was != now:
+        raise InputError("A stock file, or a change in how columns are read, needs the export too.")
+    return replace(stored_items(old), settings=settings)
 
 
 def _keep_rows(items: Items, old: Catalog, report: Report) -> None:
@@ -200,6 +223,9 @@ def write_catalog(
             raise CatalogError(f"{folder} was built again during this refresh. Refresh once more.")
         edited = was_edited(folder)
         progress("Indexing names and values")
+        known = set(items.values["id"])
+        if absent := [own for own in items.settings.assistant.featured if own not in known]:
+            report.notes.append(f"No item has these featured ids: {', '.join(absent[:10])}.")
         labels, values = labels_of(items), values_of(items)
         write_tables(data, items, events, values)
         texts = item_texts(items, labels)

@@ -8,7 +8,7 @@ from ..catalog import Report
 from .blending import fit_blend
 from .content import Popularity
 from .histories import Histories
-from .itemcf import ItemCF, order_is_real
+from .itemcf import ItemCF, Transitions, order_is_real
 from .ranker import Blend, Ranker
 from .scoring import Scorer
 
@@ -24,7 +24,10 @@ def counted_parts(histories: Histories, ordered: bool) -> dict[str, Scorer]:
         "popularity": Popularity.of(histories.counts()),
         "itemcf": ItemCF.of_shared_users(histories),
     }
-    return parts | ({"nearby": ItemCF.of_nearby_events(histories)} if ordered else {})
+    if ordered:
+        parts["nearby"] = ItemCF.of_nearby_events(histories)
+        parts["transitions"] = Transitions.of(histories)
+    return parts
 
 
 def fit_ranker(
@@ -46,16 +49,18 @@ def fit_ranker(
             else "There are no events to learn from, so ranking uses text and attributes."
         )
         return Ranker(content | counted_parts(histories, ordered=False), Blend())
+    from ..llm.hardware import one_thread
     from .training import Trainer
 
     ordered = order_is_real(rest, random)
     if not ordered:
         report.notes.append("The order of the events says nothing, so ranking does not use it.")
     trainer = Trainer(text_vectors, ordered, seed)
-    sasrec = trainer.fit(rest, cases, lambda detail: progress(f"Training SASRec: {detail}"))
-    progress("Counting ItemCF and fitting the blend")
-    parts = content | counted_parts(rest, ordered) | {"sasrec": sasrec}
-    blend = fit_blend(parts, cases, ordered, histories.item_count, seed)
-    progress("Learning from the held-out likes")
-    final = counted_parts(histories, ordered) | {"sasrec": trainer.finish(histories)}
+    with one_thread():
+        sasrec = trainer.fit(rest, cases, lambda detail: progress(f"Training SASRec: {detail}"))
+        progress("Counting ItemCF and fitting the blend")
+        parts = content | counted_parts(rest, ordered) | {"sasrec": sasrec}
+        blend = fit_blend(parts, cases, ordered, histories.item_count, seed)
+        progress("Learning from the held-out likes")
+        final = counted_parts(histories, ordered) | {"sasrec": trainer.finish(histories)}
     return Ranker(content | final, blend)

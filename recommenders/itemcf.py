@@ -13,6 +13,8 @@ NEIGHBOURS = 300
 SHRINKAGE = 3.0
 SESSION = 500
 WINDOW = 8
+TRANSITION_WINDOW = 20
+PRIOR_COUNT = 0.5
 
 
 @dataclass(frozen=True)
@@ -46,13 +48,35 @@ class ItemCF:
     @classmethod
     def of_nearby_events(cls, histories: Histories) -> "ItemCF":
         """Items liked soon after, or less so soon before, one another."""
-        size = histories.item_count
-        after = sparse.csr_array((size, size), dtype=np.float32)
-        for distance in range(1, WINDOW + 1):
-            pairs = histories.pairs(distance)
-            weights = np.full(len(pairs[0]), 1 / distance, np.float32)
-            after = after + sparse.csr_array((weights, pairs), shape=(size, size))
+        after = _followers(histories, WINDOW, fading=1.0)
         return cls(_strongest((after + 0.5 * after.T).tocsr(), 0, np.sqrt(histories.counts())))
+
+
+@dataclass(frozen=True)
+class Transitions:
+    """PCTM (Petrov et al., 2026): smoothed log odds that an item follows each of the likes."""
+
+    odds: sparse.csr_array
+
+    def scores(self, taste: Taste, rows: Rows) -> Floats:
+        return weighted_rows(self.odds, taste.rows, taste.weights)[rows]
+
+    @classmethod
+    def of(cls, histories: Histories) -> "Transitions":
+        counts = _followers(histories, TRANSITION_WINDOW, fading=0.5)
+        counts.data = np.log1p(counts.data / np.float32(PRIOR_COUNT))
+        return cls(_pruned(counts))
+
+
+def _followers(histories: Histories, window: int, fading: float) -> sparse.csr_array:
+    """How often each item came after another. A pair counts less the further apart it is."""
+    size = histories.item_count
+    after = sparse.csr_array((size, size), dtype=np.float32)
+    for distance in range(1, window + 1):
+        pairs = histories.pairs(distance)
+        weights = np.full(len(pairs[0]), distance**-fading, np.float32)
+        after = after + sparse.csr_array((weights, pairs), shape=(size, size))
+    return after
 
 
 def _strongest(counts: sparse.csr_array, first_row: int, norms: np.ndarray) -> sparse.csr_array:
@@ -62,7 +86,11 @@ def _strongest(counts: sparse.csr_array, first_row: int, norms: np.ndarray) -> s
     owners = np.repeat(np.arange(len(lengths)) + first_row, lengths)
     scale = norms[owners] * norms[counts.indices] + SHRINKAGE
     counts.data = np.where(owners == counts.indices, 0, counts.data / scale).astype(np.float32)
-    for row in np.flatnonzero(lengths > NEIGHBOURS):
+    return _pruned(counts)
+
+
+def _pruned(counts: sparse.csr_array) -> sparse.csr_array:
+    for row in np.flatnonzero(np.diff(counts.indptr) > NEIGHBOURS):
         values = counts.data[counts.indptr[row] : counts.indptr[row + 1]]
         weak = np.ones(len(values), bool)
         weak[best(values, NEIGHBOURS)] = False

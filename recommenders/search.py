@@ -63,12 +63,15 @@ class TextSearch:
 
     def matches(self, description: str, rows: Rows) -> Matches:
         catalog, schema = self._catalog, self._catalog.schema
-        query = self.keywords.mended(description, catalog.encoder.has_word)
+        query = self.keywords.mended(
+            catalog.synonyms.applied(description), catalog.encoder.has_word
+        )
         meanings, shares = self._meanings(query, rows), self.keywords.shares(query)
         weight = 1.0 if schema.descriptive_titles or schema.has_prose else WEIGHT_AMONG_NAMES
         # A need is put in words that no listing has together, and a product in words that one has.
         literal = min(float(shares.max()), 1.0) ** 2
-        scores = meanings + np.float32(weight * WORDS_WEIGHT * literal) * shares[rows]
+        scores = meanings.copy()
+        scores += weight * WORDS_WEIGHT * literal * shares[rows]
         if len(rows) > 1 and catalog.manifest.text_model == ENGLISH_MODEL:
             places = best(scores, MOST_RERANKED)
             logits = self._reranked(query, rows[places])

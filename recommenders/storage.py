@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .content import Popularity, SharedAttributes, TextLikeness
-from .itemcf import ItemCF
+from .itemcf import ItemCF, Transitions
 from .ranker import Blend, Ranker
 from .sasrec import SASRec
 from .scoring import Scorer, load_array, load_sparse, save_array, save_sparse
@@ -20,6 +20,8 @@ def save_ranker(folder: Path, ranker: Ranker) -> None:
                 save_array(folder, name, part.topics)
             case ItemCF():
                 save_sparse(folder, name, part.neighbours)
+            case Transitions():
+                save_sparse(folder, name, part.odds)
             case SharedAttributes():
                 save_sparse(folder, f"{name}.by-item", part.by_item)
                 save_sparse(folder, f"{name}.by-value", part.by_value)
@@ -37,9 +39,9 @@ def load_ranker(folder: Path) -> Ranker:
             load_sparse(folder, "attributes.by-item"), load_sparse(folder, "attributes.by-value")
         ),
     }
-    for name in ("itemcf", "nearby"):
+    for name, kind in {"itemcf": ItemCF, "nearby": ItemCF, "transitions": Transitions}.items():
         if (folder / f"{name}.shape.npy").exists():
-            parts[name] = ItemCF(load_sparse(folder, name))
+            parts[name] = kind(load_sparse(folder, name))
     if "sasrec" in blend.history:
         parts["sasrec"] = SASRec.load(folder)
     return Ranker(parts, blend)

@@ -65,7 +65,9 @@ class Brief:
         if not (self.task and writer.speaker):
             return
         told = self.notes or [fact.statement for fact in self.facts]
-        prompt = prompts.with_examples("responder", "\n".join([*told, writer.task(self.task)]))
+        tone = writer.catalog.manifest.settings.assistant.tone
+        task = writer.task(self.task + (f" Your tone is: {tone.rstrip('.')}." if tone else ""))
+        prompt = prompts.with_examples("responder", "\n".join([*told, task]))
         with closing(writer.pieces(prompt)) as pieces:
             yield from writer.checked(pieces, [*self.facts, *self.granted])
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..catalog import Record, spoken_title
 from ..planners.task import Request
-from ..tools.cards import BY_LIKES, GOES_WITH, MEETS, NAMED, POPULAR, SIMILAR
+from ..tools.cards import BY_LIKES, FEATURED, GOES_WITH, MEETS, NAMED, POPULAR, SIMILAR
 from ..tools.findings import MOST_FACTS
 from .briefs import with_names
 from .evidence import evidence
@@ -48,5 +48,6 @@ def _reasons(outcome: Outcome, reason: str, say: Phrasebook) -> Iterator[str]:
         yield say("why_described", words=say.quoted(search.description))
     for order in search.orders[:1]:
         yield say("why_highest" if order.descending else "why_lowest", field=spoken(order.column))
+    yield from [say("why_featured")] if reason.endswith(FEATURED) else []
     plain = {POPULAR: "why_popular", BY_LIKES: "why_likes", NAMED: "why_named"}
     yield from [say(plain[reason])] if reason in plain else []

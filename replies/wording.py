@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..catalog import Clause, Column, Condition, Record, Schema, spoken_title
+from ..catalog import AllOf, Clause, Column, Condition, Record, Schema, spoken_title
 from ..catalog.database import plain
 from .phrases import Phrasebook
 
@@ -59,10 +59,30 @@ def wishes(conditions: Sequence[Condition], schema: Schema, say: Phrasebook) -> 
     return say.listed([_wish(condition, schema, say) for condition in conditions])
 
 
+def chip(condition: Condition, schema: Schema, say: Phrasebook) -> str:
+    """A wish that stands alone, and so needs no quotation marks and no word for a price."""
+    bare = _Bare(say.noun, say.language)
+    wish = _wish(condition, schema, bare)
+    return bare("ideally", wish=wish) if condition.preferred and not condition.is_nested else wish
+
+
+class _Bare(Phrasebook):
+    def __call__(self, key: str, **slots: object) -> str:
+        return str(slots["bound"]) if key == "priced" else super().__call__(key, **slots)
+
+    def quoted(self, text: str) -> str:
+        return text
+
+
 def _wish(condition: Condition, schema: Schema, say: Phrasebook) -> str:
     clauses = [part for part in condition.any_of if isinstance(part, Clause)]
     if condition.is_nested:
-        return condition.label
+        sides = (own.all_of if isinstance(own, AllOf) else () for own in condition.any_of)
+        each = [wishes(own, schema, say) for own in sides]
+        if not all(each) or condition.preferred:
+            return condition.label
+        wish = say.listed(each, "or")
+        return say("not", wish=wish) if condition.negated else wish
     if condition.is_bound and condition.columns <= schema.by_name.keys():
         wish = say.listed([_bound(own, schema, say) for own in clauses], "or")
     elif all(own.op == "mentions" for own in clauses):

@@ -10,18 +10,19 @@ from rechain.app.chat import opened_agent
 from rechain.app.server.api import make_app
 from rechain.app.server.conversations import Conversations
 from rechain.app.server.guard import Access
+from rechain.app.server.limits import Limits
+from rechain.app.server.live import Live
+from rechain.app.server.turns import Turns
 
 
 @contextmanager
-def served(catalog, model, state=None, most_turns=8, seconds=60, **access):
+def served(catalog, model, state=None, most_turns=8, seconds=60, limits=None, **access):
     with (
         opened_agent(catalog, state and str(state), model, policy="rule") as opened,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
-        conversations = Conversations(opened.graph, opened.storage)
-        app = make_app(
-            conversations, opened.components.engine.catalog, Access(**access), most_turns, seconds
-        )
+        limits = Limits(most_turns, seconds, **(limits or {}))
+        app = make_app(Turns(Conversations(Live(opened)), Access(**access), limits))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
         running = threading.Thread(target=server.run, args=([listener],))
         running.start()

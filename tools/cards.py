@@ -12,6 +12,7 @@ GOES_WITH = "Goes with"
 MEETS = "Meets: "
 NAMED = "One that you named"
 BY_LIKES = "Ranked by your likes as a whole"
+FEATURED = "Featured by the shop"
 POPULAR = "Ranked by popularity"
 
 
@@ -28,7 +29,7 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
     sources = sorted({like for like in closest if like is not None})
     fetched = catalog.fetch([*rows, *sources], bus.where)
     source = dict(zip(sources, fetched[len(rows) :], strict=True))
-    shown = []
+    shown, featured = [], () if bus.seeded else catalog.featured
     for row, record, like in zip(rows, fetched, closest, strict=False):
         met = [*bus.met, *(label for label, own in bus.preferred.items() if row in own)]
         reasons = [MEETS + ", ".join(met)] if met else []
@@ -40,6 +41,9 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
             reasons.insert(0, f"{lead} {spoken_title(source[like]['title'])}")
         if bus.order:
             reasons.append(bus.order.capitalize())
+        if row in featured:
+            reasons.append(FEATURED)
+            record["is_boosted"] = True
         reason = ". ".join(reasons) or _plain_reason(engine, bus)
         shown.append(
             record | {"reason": reason, "because": None if like is None else source[like]["id"]}

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from ..catalog import Record
+from ..catalog import Condition, Record
 from ..errors import InputError
 from ..recommenders import Engine
 from .cards import cards
@@ -17,6 +17,7 @@ class Query(BaseModel):
     like: list[str] = Field(default=[], description="Ids of items to resemble")
     goes_with: list[str] = Field(default=[], description="Ids of items to complement")
     where: str | None = None
+    conditions: list[Condition] = []
     description: str | None = None
     k: int = Field(default=10, ge=0)
 
@@ -26,7 +27,9 @@ class Query(BaseModel):
         examples = self.like or (self.liked if is_one_like else [])
         # Only the top k are wanted, so no earlier step needs a cut.
         uncut = {"most": 2**62, "share": 1.0}
-        steps: list[Step] = [Filter(where=self.where)] if self.where else []
+        steps: list[Step] = []
+        if self.where or self.conditions:
+            steps.append(Filter(where=self.where or "", conditions=self.conditions))
         if self.goes_with:
             steps.append(GoesWith(ids=self.goes_with, **uncut))
         if self.description:

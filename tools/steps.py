@@ -20,6 +20,8 @@ DESCRIPTION_WEIGHT = 20.0
 # What the shopper asks for now counts for more than what they are likely to want in general.
 TASTE_BESIDE_A_REQUEST = 0.4
 FEWEST_KEPT = 100
+BOOST = 1.5
+MOST_FEATURED = 2
 
 
 class _Step(BaseModel):
@@ -169,18 +171,20 @@ class Rank(_Step):
         liked, disliked = _rows(engine, self.liked), _rows(engine, self.disliked)
         if not bus.seeded:
             bus = _without(engine, bus, np.concatenate([liked, disliked]))
-        scores = self._taste(engine, bus, liked)
+        is_open, scores = bus.scores is None, self._taste(engine, bus, liked)
         if len(disliked):
             scores = scores - engine.ranker.aversion(disliked, bus.rows)
-        bus = replace(bus.adding(scores), liked=liked)
-        if self.varied and bus.scores is not None:
-            bus = bus.adding(-engine.assortment.twin_penalties(bus.rows, bus.scores))
-        assert bus.scores is not None
+        scores = scores if bus.scores is None else bus.scores + scores
+        if self.varied:
+            scores = scores - engine.assortment.twin_penalties(bus.rows, scores)
+        if len(engine.catalog.featured) and not bus.seeded:
+            scores = scores + _boosts(engine, bus.rows, scores, is_open)
+        bus = replace(bus, scores=scores, liked=liked)
         first = [Order(column=self.order_by, descending=self.descending)] if self.order_by else []
         orders = [*first, *self.then_by]
         if not (orders or self.preferred):
-            return bus.keep(best(bus.scores, self.k))
-        catalog, keys = engine.catalog, [-bus.scores]
+            return bus.keep(best(scores, self.k))
+        catalog, keys = engine.catalog, [-scores]
         for order in reversed(orders):
             column = catalog.schema.by_name.get(order.column)
             if column is None or not column.is_ordered:
@@ -237,6 +241,15 @@ def run_steps(engine: Engine, steps: Iterable[Step]) -> Bus:
     for step in steps:
         bus = bus if bus.error else run_step(engine, bus, step)
     return bus
+
+
+def _boosts(engine: Engine, rows: Rows, scores: Floats, is_open: bool) -> Floats:
+    """The best featured candidates lead an open list. Beside a request they only gain a little."""
+    featured = np.flatnonzero(_among(engine, rows, engine.catalog.featured))
+    lifted, boosts = featured[best(scores[featured], MOST_FEATURED)], np.zeros_like(scores)
+    if len(lifted):
+        boosts[lifted] = (scores.max() - scores[lifted].min() + 0.01) if is_open else BOOST
+    return boosts
 
 
 def _kinds_ruled_out(engine: Engine, conditions: list[Condition]) -> Iterator[str]:

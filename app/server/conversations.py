@@ -1,22 +1,27 @@
 """The server's threads. A turn counts only once its record is written."""
 
+import json
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from threading import Event
 from typing import Any
 
-from langgraph.store.base import GetOp, PutOp
+from langgraph.store.base import Item, PutOp
 
 from ...errors import BusyError, InputError, RechainError
-from ...graphs.agent import Agent
 from ...graphs.context import HELD_WRITES
 from ...graphs.state import Json, Turn
 from ...llm.deadline import Deadline
-from ..state import THREADS, TURNS, Storage
+from ..state import THREADS, TURNS, Storage, actions_of, moment_of
+from .live import Live
 from .pacing import Pace, Places
+from .shapes import Said
 
 MOST_TURNS = 200
+_EMPTY: Json = {"turns": 0, "head": None, "keys": {}}
 
 
 class NoSuchThreadError(RechainError):
@@ -26,40 +31,65 @@ class NoSuchThreadError(RechainError):
 
 @dataclass(frozen=True)
 class Conversations:
-    agent: Agent
-    storage: Storage
+    live: Live
     places: Places = field(default_factory=Places)
+
+    @property
+    def storage(self) -> Storage:
+        return self.live.storage
 
     def start(self, user: str | None, where: str | None) -> str:
         thread = secrets.token_urlsafe(24)
-        record = {"user": user, "where": where, "turns": 0, "head": None, "keys": {}}
+        record = {"user": user, "where": where, "may_expire": True} | _EMPTY
         self.storage.store.put(THREADS, thread, record, index=False)
         return thread
 
     def turns(self, thread: str) -> list[Json]:
-        wanted = [GetOp(TURNS, f"{thread}/{n}") for n in range(self._record(thread)["turns"])]
-        found: list[Any] = self.storage.store.batch(wanted)
-        return [item.value for item in found if item]
+        return self.storage.turns_of(thread, self._record(thread))
 
     def fixed_condition(self, thread: str) -> str | None:
         return self._record(thread)["where"]
+
+    def record(self, thread: str, action: str, item: str) -> None:
+        """Each action on an item counts once in a thread."""
+        store, done = self.storage.store, {"action": action, "item": item}
+        store.put(actions_of(thread), json.dumps([action, item]), done, index=False)
+        # This takes no lock, so that it need not wait for a turn. A deletion may have come between.
+        if not store.get(THREADS, thread):
+            self.storage.delete_thread(thread)
 
     def delete(self, thread: str) -> None:
         with self._held(thread):
             self.storage.delete_thread(thread)
 
-    def restart(self, thread: str) -> str:
-        """A shopper who starts over keeps what the owner fixed."""
+    def restart(self, thread: str) -> None:
+        """A shopper who starts over keeps what the owner fixed, and the link that led here."""
         with self._held(thread) as record:
-            new = self.start(record["user"], record["where"])
-            self.storage.delete_thread(thread)
-            return new
+            self.storage.empty_thread(thread, record | _EMPTY)
+
+    def expire(self, age: timedelta, earlier_too: bool, stopped: Event) -> None:
+        """Delete the threads of guests who have been away so long.
+
+        Those without `may_expire` were stored by a release that promised to keep them.
+        """
+        store, oldest = self.storage.store, datetime.now(UTC) - age
+
+        def is_due(item: Item | None) -> bool:
+            if not item or item.value["user"] or item.value["where"]:
+                return False
+            return moment_of(item) < oldest and (earlier_too or "may_expire" in item.value)
+
+        for item in filter(is_due, self.storage.served_threads()):
+            if stopped.is_set():
+                return
+            with suppress(BusyError, NoSuchThreadError), self._held(item.key):
+                if is_due(store.get(THREADS, item.key)):
+                    self.storage.delete_thread(item.key)
 
     def answer(
         self,
         thread: str,
-        text: str,
-        request: Json | None,
+        said: Said,
         key: str | None,
         emit: Callable[[str, Json], None] | None,
         deadline: Deadline,
@@ -72,7 +102,7 @@ class Conversations:
                 return earlier.value
             if count >= MOST_TURNS:
                 raise InputError(f"A conversation has at most {MOST_TURNS} turns. Start a new one.")
-            turn, head, writes = self._run(thread, record, text, request, emit)
+            turn, head, writes = self._run(thread, record, said, emit)
             deadline.check_wanted()
             # A lock is lost with its connection to the database.
             if self._record(thread) != record:
@@ -97,8 +127,7 @@ class Conversations:
         self,
         thread: str,
         record: Json,
-        text: str,
-        request: Json | None,
+        said: Said,
         emit: Callable[[str, Json], None] | None,
     ) -> tuple[Json, str, list[PutOp]]:
         """Goes on from the last answered turn's checkpoint, whatever was saved after it."""
@@ -107,12 +136,15 @@ class Conversations:
         mark = {"turn": secrets.token_hex(8)}
         if not record["head"]:
             self.storage.saver.delete_thread(thread)
+        text = said.text
+        request = said.request and said.request.model_dump(mode="json", exclude_defaults=True)
         given: Any = {"messages": [("user", text)] if text else [], "request": request}
         # A button is answered at once, in code's words.
         context: Any = {"where": record["where"], "llm_replies": None if request is None else False}
+        context["viewing"] = said.viewing
         head = {"checkpoint_id": record["head"]} if record["head"] else {}
         pace, state, writes = Pace(self.places), Json(), list[PutOp]()
-        events: Any = self.agent.stream(
+        events: Any = self.live.edition.agent.graph.stream(
             given,
             {
                 "configurable": own | head | {HELD_WRITES: writes},
@@ -133,7 +165,8 @@ class Conversations:
                 elif emit:
                     emit("reply", {"text": event[0].text})
             (saved,) = self.storage.saver.list({"configurable": own}, filter=mark, limit=1)
-        turn = {"text": text} | {name: state[name] for name in Turn.__annotations__}
+        turn = {"number": record["turns"], "text": text, "request": request}
+        turn |= {name: state[name] for name in Turn.__annotations__}
         return turn, saved.checkpoint["id"], writes
 
     @contextmanager
@@ -144,6 +177,7 @@ class Conversations:
             yield self._record(thread)
 
     def _record(self, thread: str) -> Json:
-        if not (found := self.storage.store.get(THREADS, thread)):
+        is_an_id = thread.isascii() and thread.isprintable()
+        if not (is_an_id and (found := self.storage.store.get(THREADS, thread))):
             raise NoSuchThreadError
         return found.value

@@ -1,17 +1,24 @@
 """Who may reach the server, checked before anything else is read."""
 
 import ipaddress
+import re
 import secrets
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ...errors import InputError
+from .limits import PUBLIC_RATE, Limits
+from .metrics import Metrics
+from .rate import Rate
 
 LARGEST_BODY = 32_768
+NEEDS_TOKEN = "This needs the owner's token, which RECHAIN_TOKEN sets."
+# The page's own files, and what a load balancer asks for.
+_UNCOUNTED = re.compile(r"/(health|widget\.js|page/.*)?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: http: https:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'",
@@ -89,8 +96,10 @@ class Access:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def __init__(self, app: ASGIApp, access: Access, limits: Limits, metrics: Metrics) -> None:
+        self._app, self._access, self._metrics = app, access, metrics
+        rate = PUBLIC_RATE * (not access.is_private) if limits.rate is None else limits.rate
+        self._rate = Rate(rate) if rate else None
         policy = " ".join([_HEADERS["Content-Security-Policy"], *access.origins])
         self._headers = _HEADERS | {"Content-Security-Policy": policy}
 
@@ -101,13 +110,24 @@ class Guard:
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
                 MutableHeaders(scope=message).update(self._headers)
+                self._metrics.responses.labels(message["status"]).inc()
             await send(message)
 
-        headers = Headers(scope=scope)
-        if refusal := self._access.refusal(headers):
-            return await JSONResponse({"error": refusal}, 403)(scope, receive, send_guarded)
+        return await (self._refused(scope) or self._app)(scope, receive, send_guarded)
+
+    def _refused(self, scope: Scope) -> Response | None:
+        access, headers, path = self._access, Headers(scope=scope), scope["path"]
+        if refusal := access.refusal(headers):
+            return JSONResponse({"error": refusal}, 403)
         # FastAPI enforces the limit, but answers a declared length in plain text.
         if int(headers.get("content-length", 0)) > LARGEST_BODY:
-            error = {"error": f"A request can have at most {LARGEST_BODY:,} bytes."}
-            return await JSONResponse(error, 413)(scope, receive, send_guarded)
-        return await self._app(scope, receive, send_guarded)
+            error = f"A request can have at most {LARGEST_BODY:,} bytes."
+            return JSONResponse({"error": error}, 413)
+        if access.is_owner(headers.get("authorization")) or _UNCOUNTED.fullmatch(path):
+            return None
+        if self._rate and (seconds := self._rate.wait((scope["client"] or [""])[0])):
+            error = f"That was too many requests. Try again in {seconds} seconds."
+            return JSONResponse({"error": error}, 429, {"Retry-After": str(seconds)})
+        if path.startswith("/mcp") and not access.admits_guests:
+            return JSONResponse({"error": NEEDS_TOKEN}, 401, {"WWW-Authenticate": "Bearer"})
+        return None

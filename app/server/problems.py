@@ -9,10 +9,12 @@ from starlette.exceptions import HTTPException
 from ...errors import AbandonedError, BusyError, InputError, LateError, ModelError, QueryError
 from ..state import Storage
 from .conversations import NoSuchThreadError
+from .details import NoSuchItemError
 from .guard import Access
 
 STATUSES = {
     NoSuchThreadError: 404,
+    NoSuchItemError: 404,
     BusyError: 429,
     InputError: 400,
     QueryError: 400,

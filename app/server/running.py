@@ -1,4 +1,4 @@
-"""Starts the server."""
+"""Starts the server, on a port or on standard input and output."""
 
 import gc
 import logging
@@ -14,6 +14,11 @@ from ..display import err, text
 from .api import make_app
 from .conversations import Conversations
 from .guard import Access
+from .limits import Limits
+from .live import Live
+from .mcp_tools import mcp_server
+from .turns import Turns
+from .upkeep import upkeep
 
 # After a signal, so long is left to the turns that are running.
 STOP_SECONDS = 8
@@ -25,8 +30,7 @@ def serve(
     model: str | None,
     access: Access,
     port: int,
-    most_turns: int,
-    turn_seconds: float,
+    limits: Limits,
     **options: Any,
 ) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
@@ -39,10 +43,7 @@ def serve(
         ) from error
     with listener, opened_agent(catalog, state, model, **options) as opened:
         opened.warm_up()
-        conversations = Conversations(opened.graph, opened.storage)
-        app = make_app(
-            conversations, opened.components.engine.catalog, access, most_turns, turn_seconds
-        )
+        app = make_app(Turns(Conversations(Live(opened)), access, limits))
         # A full collection would walk all of torch and transformers, and stop every turn meanwhile.
         gc.collect()
         gc.freeze()
@@ -59,3 +60,13 @@ def serve(
             timeout_graceful_shutdown=STOP_SECONDS,
         )
         uvicorn.Server(config).run([listener])
+
+
+def serve_stdio(catalog: Path, state: str | None, model: str | None, **options: Any) -> None:
+    """A client waits only seconds for its first answer, so the models load at their first use."""
+    with opened_agent(catalog, state, model, is_lazy=True, **options) as opened:
+        # That load must not count against a turn, and guests' threads are the server's to expire.
+        limits = Limits(turn_seconds=3600, guest_days=0)
+        turns = Turns(Conversations(Live(opened, is_warm=False)), Access(), limits)
+        with upkeep(turns.conversations, limits, turns.metrics):
+            mcp_server(turns).run("stdio")

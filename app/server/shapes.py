@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -38,6 +38,9 @@ class Said(_Given):
     request: Request | None = Field(
         default=None, description="A button's meaning. No LLM is called, and `text` is its label"
     )
+    viewing: str | None = Field(
+        default=None, max_length=500, description='The id of the item that "this" means'
+    )
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -49,13 +52,21 @@ class Said(_Given):
         return self
 
 
+class Action(_Given):
+    action: Literal["click", "cart"]
+    item: str = Field(description="Its id")
+
+
 class Turn(BaseModel):
+    number: int = Field(default=0, description="Its place in the thread, from 0")
+    request: dict[str, Any] | None = Field(default=None, description="That of a button")
     text: str = Field(description="What the shopper said")
     reply: str
     items: list[dict[str, Any]] = Field(description="Each with id, title, columns and reason")
     act: str
     question: dict[str, Any] | None = Field(description="`about`, `options` and their `requests`")
     conditions: list[str]
+    chips: list[str] = Field(default=[], description="The same conditions in a shopper's words")
     unknown: list[str]
     relaxed: list[str]
     evidence: list[dict[str, Any]] = Field(default=[], description="What the reply rests on")

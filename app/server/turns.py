@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from fastapi import Request
+from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
@@ -16,10 +16,11 @@ from ...graphs.state import Json
 from ...llm.deadline import Deadline
 from .conversations import Conversations
 from .guard import Access
+from .limits import Limits
+from .metrics import Metrics
 from .problems import problem_of, refused
 from .shapes import Said
 
-TURN_SECONDS = 60
 # For so long after an LLM has failed a turn, and answered none, the server says so.
 DEGRADED_SECONDS = 60
 
@@ -29,10 +30,9 @@ Event = tuple[str, Any]
 class Turns:
     """Buttons have places of their own, since they wait for no LLM."""
 
-    def __init__(
-        self, conversations: Conversations, access: Access, most: int, seconds: float
-    ) -> None:
-        self._conversations, self._access, self._seconds = conversations, access, seconds
+    def __init__(self, conversations: Conversations, access: Access, limits: Limits) -> None:
+        self.conversations, self.access, self.limits = conversations, access, limits
+        self.metrics, most = Metrics(), limits.most_turns
         self._free = {"message": most, "button": most}
         self._workers, self._degraded_until = ThreadPoolExecutor(2 * most), 0.0
 
@@ -42,10 +42,25 @@ class Turns:
             return "busy"
         return "degraded" if time.monotonic() < self._degraded_until else "ok"
 
+    def problem(self, error: BaseException) -> tuple[int, str]:
+        return problem_of(error, self.access, self.conversations.storage)
+
+    async def whole(self, thread: str, said: Said) -> Json:
+        """The turn, for a caller that takes no stream. If it is cancelled, so is the turn."""
+        deadline, events = Deadline(self.limits.turn_seconds), asyncio.Queue[Event]()
+        self._start(thread, said, None, deadline, events, streams=False)
+        try:
+            name, data = await events.get()
+        finally:
+            deadline.is_abandoned = True
+        if name == "error":
+            raise HTTPException(*data)
+        return data
+
     async def answer(
         self, client: Request, thread: str, said: Said, key: str | None, streams: bool
     ) -> Response:
-        deadline, events = Deadline(self._seconds), asyncio.Queue[Event]()
+        deadline, events = Deadline(self.limits.turn_seconds), asyncio.Queue[Event]()
         self._start(thread, said, key, deadline, events, streams)
         first, left = asyncio.ensure_future(events.get()), asyncio.ensure_future(client.receive())
         try:
@@ -79,25 +94,28 @@ class Turns:
         if not self._free[kind]:
             raise BusyError("The assistant is busy. Try again in a moment.")
         self._free[kind] -= 1
+        metrics, started = self.metrics, time.monotonic()
+        metrics.running.inc()
 
         def emit(name: str, data: Any) -> None:
             loop.call_soon_threadsafe(events.put_nowait, (name, data))
 
         def finish(done: asyncio.Future[Json]) -> None:
             self._free[kind] += 1
+            metrics.running.dec()
             error = done.exception()
             if kind == "message" and (error is None or isinstance(error, ModelError)):
                 self._degraded_until = time.monotonic() + DEGRADED_SECONDS if error else 0
             if error:
-                events.put_nowait(
-                    ("error", problem_of(error, self._access, self._conversations.storage))
-                )
+                events.put_nowait(("error", problem := self.problem(error)))
+                metrics.failures.labels(problem[0]).inc()
             else:
+                metrics.turns.labels(kind, done.result()["act"]).inc()
+                metrics.seconds.labels(kind).observe(time.monotonic() - started)
                 events.put_nowait(("turn", done.result()))
 
-        request = said.request and said.request.model_dump(mode="json", exclude_defaults=True)
-        given = (thread, said.text, request, key, emit if streams else None, deadline)
-        loop.run_in_executor(self._workers, self._conversations.answer, *given).add_done_callback(
+        given = (thread, said, key, emit if streams else None, deadline)
+        loop.run_in_executor(self._workers, self.conversations.answer, *given).add_done_callback(
             finish
         )
 

@@ -10,15 +10,32 @@ _LOOKED_AT = 40
 
 
 def welcome(catalog: Catalog) -> Json:
-    schema = catalog.schema
+    schema, settings = catalog.schema, catalog.manifest.settings
+    own = settings.assistant
     return {
         "noun": schema.noun,
+        "assistant": {
+            "name": own.name,
+            "greeting": own.greeting,
+            "color": own.color,
+            "ink": _ink_on(own.color),
+            "contact": settings.contact,
+            "has_cart": bool(own.cart_url),
+        },
         "columns": [
-            column.model_dump(include={"name", "kind", "role", "unit"}) for column in schema.columns
+            column.model_dump(include={"name", "kind", "role", "unit", "per_variant"})
+            | {"is_kind": column is schema.kind_column, "is_constant": column.distinct == 1}
+            for column in schema.columns
         ],
         "starters": starters_of(catalog),
         "longest_message": LONGEST_MESSAGE,
     }
+
+
+def _ink_on(color: str) -> str:
+    """Black or white, whichever has the greater contrast."""
+    red, green, blue = ((part / 255) ** 2.2 for part in bytes.fromhex(color[1:]))
+    return "#000" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "#fff"
 
 
 def starters_of(catalog: Catalog) -> list[Json]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,6 +77,41 @@ def read_events(source: Source, items: Items, report: Report) -> Events:
         event_user=user, event_item=item, event_time=time, event_rating=rating, like_from=like_from
     )
     return Events(users[kept], rows[kept], liked[kept])
+
+
+def with_new_events(stored: Events, source: Source, items: Items, report: Report) -> Events:
+    """The file may overlap with the earlier one, and may be of another layout."""
+    try:
+        own = Report()
+        new = read_events(source, replace(items), own)
+    except InputError:
+        unset = {name: None for name in Settings.model_fields if name.startswith("event")}
+        if all(getattr(items.settings, name) is None for name in unset):
+            raise
+        own, settings = Report(), items.settings.model_copy(update=unset)
+        new = read_events(source, replace(items, settings=settings), own)
+    # Events are stored without their times, so a user's item counts once.
+    latest = dict(zip(zip(new.users, new.rows.tolist(), strict=True), new.liked, strict=True))
+    pairs = list(zip(stored.users, stored.rows.tolist(), strict=True))
+    known = set(pairs)
+    is_new = np.array(
+        [pair not in known for pair in zip(new.users, new.rows.tolist(), strict=True)], bool
+    )
+    # An order that has since been refunded is no like any more.
+    liked = np.array(
+        [was and latest.get(pair, True) for pair, was in zip(pairs, stored.liked, strict=True)],
+        bool,
+    )
+    every = Events(
+        np.concatenate([stored.users, new.users[is_new]]),
+        np.concatenate([stored.rows, new.rows[is_new]]),
+        np.concatenate([liked, new.liked[is_new]]),
+    )
+    report.events, report.likes = len(every.rows), int(every.liked.sum())
+    report.users = len(set(every.users))
+    report.left_out |= own.left_out
+    report.notes += [*own.notes, f"Added {is_new.sum():,} events. {(~is_new).sum():,} were known."]
+    return every
 
 
 def _column(

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ...errors import InputError
 from ..pages import PagePassage
-from ..schema import OFFERED, ON_SALE, SOLD_OUT, UNPUBLISHED, Column, Report, Schema
+from ..schema import OFFERED, ON_SALE, SKU, SOLD_OUT, UNPUBLISHED, Column, Report, Schema
 from ..settings import ColumnSettings, Settings
 from ..words import sql_name
 from . import headers
@@ -77,7 +77,8 @@ def read_items(
     _add_derived(schema, values, settings)
     offers = None
     if variants.per_variant:
-        values, offers = _products(schema, values)
+        values, offers = _products(schema, values | ({SKU: variants.skus} if variants.skus else {}))
+        values.pop(SKU, None)
     for column in schema.columns:
         pairs = zip(values[column.name], values["_status"], strict=True)
         summarise(column, [value for value, status in pairs if status == OFFERED])
@@ -109,7 +110,7 @@ def _read_columns(
             schema.ignored[header] = reason
             continue
         name = sql_name(header)
-        while name in values or name in ("reason", "because", "unavailable"):
+        while name in values or name in ("reason", "because", "unavailable", "is_boosted"):
             name += "_2"
         column = Column(
             name=name,

@@ -25,6 +25,7 @@ class Variants:
     price: str = ""
     regular_price: str = ""
     currency: str = ""
+    skus: list[str | None] = field(default_factory=list)
 
     def set_prices(self, header: str, prices: Prices) -> None:
         columns, added = self.table.columns, {header: prices.now}

@@ -42,9 +42,13 @@ def remember(context: NodeContext) -> Json:
         history = {"messages": Overwrite(messages), "summary": "", "summarised": 0}
     else:
         history = {} if request else _summary(context, usage)
+    search, viewing = context.own_search, context.settings.viewing
+    # A shop's page may show an item that the catalog does not have yet.
+    if viewing and viewing in context.catalog.row_of and not request:
+        search = search.while_viewing(viewing)
     return history | {
         "owner": owner,
-        "search": context.own_search.model_dump(mode="json"),
+        "search": search.model_dump(mode="json"),
         "started": started,
         "message": message,
         "typed": request is not None,

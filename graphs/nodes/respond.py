@@ -10,7 +10,9 @@ from ...catalog.words import words_of
 from ...llm.calls import USAGE_KEYS
 from ...planners.task import SearchState
 from ...planners.task.request import ANSWERS
+from ...planners.task.view import search_lines
 from ...replies import Outcome, Phrasebook, Writer, reply_to
+from ...replies.wording import chip
 from ..context import NodeContext
 from ..profiles import profile_writes
 from ..state import Json, Trace
@@ -35,7 +37,7 @@ def respond(context: NodeContext) -> Json:
         if not verdict.right:
             feedback = verdict.problem or "The reply was wrong."
             return {"feedback": feedback, "usage": dict(context.usage)}
-    context.runtime.stream_writer({"items": items})
+    context.runtime.stream_writer({"items": items} | _wishes(context, outcome, say))
     reply, name = "", uuid.uuid4().hex
     for sentence in said:
         piece = f" {sentence}" if reply else sentence
@@ -72,6 +74,15 @@ def _outcome(context: NodeContext) -> Outcome:
     )
 
 
+def _wishes(context: NodeContext, outcome: Outcome, say: Phrasebook) -> Json:
+    schema = context.catalog.schema
+    in_force = (context.new_search if outcome.understood else context.search).in_force(schema)
+    return {
+        "conditions": [condition.label for condition in in_force],
+        "chips": [chip(condition, schema, say) for condition in in_force],
+    }
+
+
 def _closed(context: NodeContext, outcome: Outcome, writer: Writer) -> Json:
     state, reading, schema = context.state, context.reading, context.catalog.schema
     understood, user = outcome.understood, context.settings.user
@@ -79,21 +90,22 @@ def _closed(context: NodeContext, outcome: Outcome, writer: Writer) -> Json:
         context.write(
             profile_writes(context.store, user, reading.request, schema, context.own_search)
         )
-    in_force = (context.new_search if understood else context.search).in_force(schema)
     trace = Trace(
         form=reading.form,
+        search=list(search_lines(context.search, context.catalog)),
         tracker=context.findings["tracker"],
         repairs=[],
         doubts=reading.doubts,
         rechains=state.get("attempts", []),
         unsolved=state.get("feedback", ""),
+        unanswered=writer.say.has_no_answer,
         corrections=writer.corrections,
     )
     search = _search_after(context, outcome) if understood else context.own_search
     relaxed = [*outcome.dropped, *outcome.findings["unmet"], *filter(None, [outcome.not_found])]
     return {
         "search": search.model_dump(mode="json"),
-        "conditions": [condition.label for condition in in_force],
+        **_wishes(context, outcome, writer.say),
         "unknown": reading.unknown if understood else [],
         "relaxed": relaxed if understood else [],
         "evidence": writer.evidence,

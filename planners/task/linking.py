@@ -119,6 +119,20 @@ class Linker:
         if not stems_of(text) and not (column and column.has_values):
             raise RefusedError("syntax", f"{operand.base} has no word to look for.")
         values = self.catalog.values.named(name, text) if column and column.has_values else []
+        if not values and (meant := self.catalog.synonyms.applied(text)) != text:
+            values = self.catalog.values.named(name, meant) if column and column.has_values else []
+            known = self._worded(name, column, meant, values)
+            return (
+                known
+                if column and column.has_values
+                else any_of([self._worded(name, column, text, []), known])
+            )
+        return self._worded(name, column, text, values)
+
+    def _worded(
+        self, name: str, column: Column | None, text: str, values: list[Value]
+    ) -> Condition:
+        """`values` are those of the column that the text spells."""
         # A tag cannot say which sizes are left.
         if name == ANY_TEXT or (column and column.kind == "list" and not column.per_variant):
             values = self.catalog.values.options(text) or values

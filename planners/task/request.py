@@ -28,6 +28,7 @@ class Request(BaseModel):
     goes_with: list[str] = Field(default=[], description="Ids of items to complement")
     disliked: list[str] = []
     seen: list[str] = []
+    unrated: list[str] = Field(default=[], description="Ids whose like or dislike is taken back")
     items: list[str] = Field(default=[], description="Ids to choose among, or to give facts on")
     about: list[str] = Field(default=[], description="The columns or topics asked about")
     conditions: list[Condition] = []
@@ -52,7 +53,7 @@ class Request(BaseModel):
 
     @property
     def named(self) -> list[str]:
-        rated = [*self.liked, *self.disliked, *self.seen]
+        rated = [*self.liked, *self.disliked, *self.seen, *self.unrated]
         return [*rated, *self.similar, *self.goes_with, *self.items]
 
     def drops(self, condition: Condition) -> bool:

@@ -68,9 +68,12 @@ class Subject(_Lasting):
 
 
 def _tastes_after(before: _Lasting, request: Request) -> dict[str, list[str]]:
+    gone = request.unrated
     return {
-        "liked": _joined(before.liked, request.liked, without=request.disliked),
-        "disliked": _joined(_joined(before.disliked, without=request.liked), request.disliked),
+        "liked": _joined(before.liked, request.liked, without=[*request.disliked, *gone]),
+        "disliked": _joined(
+            _joined(before.disliked, without=request.liked + gone), request.disliked
+        ),
         "seen": _joined(before.seen, request.seen),
     }
 
@@ -85,6 +88,7 @@ class SearchState(Subject):
     in_focus: list[str] = []
     last_question: Request | None = None
     last_call: Call | None = None
+    viewing: str = ""
 
     asked: list[str] = []
     open_question: str = ""
@@ -199,6 +203,20 @@ class SearchState(Subject):
                 "seen": _joined(profile.seen, self.seen),
             }
         )
+
+    def while_viewing(self, item: str) -> "SearchState":
+        """The item on the shop's page is "this one", until the shopper asks about another."""
+        is_elsewhere = self.last_call or (self.last_question and self.last_question.items)
+        if item == self.viewing and is_elsewhere:
+            return self
+        question = Request(intent="facts", items=[item])
+        changes = {
+            "viewing": item,
+            "in_focus": [item],
+            "last_question": question,
+            "last_call": None,
+        }
+        return self.model_copy(update=changes)
 
     def after_asking(
         self, about: str, labels: list[str], options: list[Condition]

@@ -125,8 +125,10 @@ def view_of(
     columns = shown_columns(catalog)
     # A listed value is pointed out too, since a small reader finds it far more surely then.
     valued = [s.column.name for s in columns if s.column.has_values or s.column.kind == "boolean"]
-    near = catalog.values.near(message, valued, MOST_NEAR)
-    near = list(dict.fromkeys([*_kinds_titled(catalog, message, near), *near]))
+    # What the owner's synonyms point to is offered beside the rest. The message stays as it is.
+    wordings = list(dict.fromkeys([catalog.synonyms.applied(message), message]))
+    near = [value for text in wordings for value in catalog.values.near(text, valued, MOST_NEAR)]
+    near = list(dict.fromkeys([*_kinds_titled(catalog, wordings[0], near), *near]))
     spelt = [value for _, values in catalog.values.mentions(message) for value in values]
     shown = catalog.fetch(catalog.rows_of(search.last_list))
     places = {item: f"#{place}" for place, item in enumerate(search.last_list, 1)}
@@ -148,7 +150,7 @@ def view_of(
         named=tuple(named),
         screen=tuple(screen),
         focus=tuple(own["id"] for own in focus),
-        search=tuple(_search_lines(search, catalog)),
+        search=tuple(search_lines(search, catalog)),
         last=_last(search, " ".join(it)),
         asked=_asked(search),
         earlier=tuple(earlier),
@@ -217,7 +219,7 @@ def _value(clause: Clause) -> str:
     return "..".join(end[:10] if isinstance(end, str) else f"{end:.12g}" for end in ends)
 
 
-def _search_lines(search: SearchState, catalog: Catalog) -> Iterable[str]:
+def search_lines(search: SearchState, catalog: Catalog) -> Iterable[str]:
     for own in search.in_force(catalog.schema)[-12:]:
         verbs = ("always", "never") if own.lasting else ("want", "avoid")
         verb = "prefer" + " not" * own.negated if own.preferred else verbs[own.negated]

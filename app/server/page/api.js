@@ -23,13 +23,25 @@ export const readCatalog = async () => (await call("catalog")).json();
 export const startThread = () => newThread("threads");
 export const readThread = async (thread) => (await call(pathOf(thread))).json();
 export const restartThread = (thread) => newThread(`${pathOf(thread)}/restart`);
+export const readItem = async (thread, item) =>
+  (await call(`${pathOf(thread)}/item?${new URLSearchParams({ item })}`)).json();
+
+// It outlives the page, which a click on a link leaves.
+export const record = (thread, action, item) =>
+  call(`${pathOf(thread)}/actions`, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify({ action, item }),
+    keepalive: true,
+  });
 
 // Calls `on.items` and `on.reply` as they arrive, and gives the whole turn.
-export async function send(thread, said, key, on) {
+export async function send(thread, said, key, on, signal) {
   const response = await call(`${pathOf(thread)}/messages`, {
     method: "POST",
     headers: { "Content-Type": "application/json", Accept: "text/event-stream", "Idempotency-Key": key },
     body: JSON.stringify(said),
+    signal,
   });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   for (let pending = ""; ; ) {
@@ -42,7 +54,7 @@ export async function send(thread, said, key, on) {
       const data = JSON.parse(json);
       if (name === "turn") return data;
       if (name === "error") throw new ApiError(data.error);
-      on[name](data);
+      on[name]?.(data);
     }
   }
 }

@@ -1,0 +1,1 @@
+"""`rechain insights`: what the stored conversations tell a shop."""
