@@ -26,11 +26,12 @@ def show_ranking(items: Path, events: Path, as_json: bool, **options: Any) -> No
     for case, heading in (
         ("history", "From the whole history"),
         ("few_likes", "From 1 to 3 likes"),
+        ("other_kind", "Next item of another kind"),
     ):
         out.print()
         rows = [
             (name, f"{own['hr']:.4f} ± {own['hr_margin']:.4f}", f"{own['ndcg']:.4f}")
-            for name, own in results[case].items()
+            for name, own in results.get(case, {}).items()
         ]
         show_table([heading, f"HR@{cut}", f"NDCG@{cut}"], rows)
 

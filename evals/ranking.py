@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..catalog import Report, Settings
+from ..catalog import Report, Rows, Settings
 from ..catalog.reading import Source, read_events, read_items
 from ..recommenders import Engine
 from ..recommenders.blending import few_likes
 from ..recommenders.build import Progress, silently, train_catalog
 from ..recommenders.histories import Cases, gains, place_of
-from ..tools import Filter, Query, Rank, Similar, Step, run_steps
+from ..tools import Bus, Filter, GoesWith, Query, Rank, Similar, Step, run_steps
 from .held_out import hold_out
 
 Metrics = dict[str, float]
@@ -71,6 +71,26 @@ def evaluate_ranking(
     return told | results
 
 
+def _complement_places(engine: Engine, history: Rows, target: int, cut: int) -> dict[str, float]:
+    """Every way of ranking chooses among the same unseen items of other kinds."""
+    last, rows = history[-1:], np.setdiff1d(engine.catalog.offered, history, assume_unique=True)
+    if not engine.assortment.of_other_kinds(last, np.array([target]))[0]:
+        return {}
+    others = Bus(rows[engine.assortment.of_other_kinds(last, rows)])
+    named, found = engine.catalog.ids[last].tolist(), {}
+    plans: dict[str, list[Step]] = {
+        "popularity": [],
+        "similar": [Similar(ids=named)],
+        "goes_with": [GoesWith(ids=named, other_kinds=False)],
+    }
+    for name, steps in plans.items():
+        bus = others
+        for step in (*steps, Rank(k=cut)):
+            bus = step.apply(engine, bus)
+        found[name] = bus.rows.tolist().index(target) + 1 if target in bus.rows else np.inf
+    return found
+
+
 def score_ranker(
     engine: Engine, cases: Cases, cut: int, random: np.random.Generator, progress: Progress
 ) -> dict[str, dict[str, Metrics]]:
@@ -78,6 +98,7 @@ def score_ranker(
 
     `served` runs the tools as `rechain recommend` does for a history, and as a chat does for
     likes from earlier on. `similar` is a chat in which the shopper has just named them.
+    `other_kind` gives the last like alone, where the target is of another kind than that.
     """
     ranker, rows = engine.ranker, np.arange(len(engine.text_vectors))
     withheld = np.setdiff1d(rows, engine.catalog.offered)
@@ -101,6 +122,8 @@ def score_ranker(
         for (case, name), steps in plans.items():
             listed = run_steps(engine, steps).rows.tolist()
             places[case][name].append(listed.index(target) + 1 if target in listed else np.inf)
+        for name, place in _complement_places(engine, history, target, cut).items():
+            places["other_kind"][name].append(place)
     return {
         case: {name: metrics(np.array(own), cut) for name, own in by_name.items()}
         for case, by_name in places.items()

@@ -14,13 +14,14 @@ from typing import Any
 import numpy as np
 from langgraph.checkpoint.sqlite import SqliteSaver
 
+from ..catalog.terms import terms_of
 from ..errors import CatalogError, InputError
 from ..graphs import build_agent
 from ..planners.policy import Situation, load_policy
 from ..recommenders import Engine
 from ..recommenders.build import Progress
 from ..recommenders.sasrec import SASRec
-from ..tools import Filter, Rank, Similar, cards, run_steps
+from ..tools import Filter, Query, Rank, Similar, cards, recommend, run_steps
 from .synthetic import build_untrained, synthetic_events, synthetic_items
 
 QUERIES = 60
@@ -88,7 +89,7 @@ def measure_serving(folder: Path, size: int, progress: Progress) -> dict[str, fl
     product = _milliseconds([lambda: sasrec.table @ sasrec.table[0]] * QUERIES)
     figures = {"tools_ms": median(tools), "tools_p95_ms": float(np.percentile(tools, 95))}
     figures |= {"product_ms": median(product)} | _linking(engine, random) | _graph(engine)
-    figures |= _policy(engine)
+    figures |= _policy(engine) | _search(engine, random)
     figures |= _process(["recommend", "--catalog", str(folder), "--json"], filters)
     frames = {"items": synthetic_items(size)}
     queries = (f"SELECT id FROM items WHERE {where}" for _, where in filters[:SLOW_QUERIES])
@@ -111,6 +112,17 @@ def _linking(engine: Engine, random: np.random.Generator) -> dict[str, float]:
         )
         for kind, names in kinds.items()
     }
+
+
+def _search(engine: Engine, random: np.random.Generator) -> dict[str, float]:
+    """Three words of a title and a category, as `rechain recommend` runs it and by bm25s alone."""
+    catalog, index = engine.catalog, engine.search.keywords.index
+    items = catalog.fetch(random.integers(len(catalog.ids), size=TURNS + 1))
+    queries = [" ".join([*item["title"].split()[:3], item["categories"][0]]) for item in items]
+    whole = (partial(recommend, engine, Query(description=own)) for own in queries)
+    alone = (partial(index.retrieve, [terms_of(q)], k=10, show_progress=False) for q in queries)
+    times = {"search_ms": _milliseconds(whole), "bm25s_ms": _milliseconds(alone)}
+    return {name: median(own[1:]) for name, own in times.items()}
 
 
 def _graph(engine: Engine) -> dict[str, float]:
@@ -140,7 +152,7 @@ def _policy(engine: Engine) -> dict[str, float]:
 
 
 def _process(arguments: list[str], filters: list[tuple[str, str]]) -> dict[str, float]:
-    """A fresh `rechain recommend`: the time to its first answer, and its peak memory."""
+    """A fresh `rechain recommend`: the time to its first answer, and its peak after a search."""
     lines = [json.dumps({"liked": ["p1", "p2"], "like": ["p3"], "where": w}) for w, _ in filters]
     started, pipe = time.perf_counter(), subprocess.PIPE
     command = [sys.executable, "-c", _MEASURED, *arguments]
@@ -149,6 +161,7 @@ def _process(arguments: list[str], filters: list[tuple[str, str]]) -> dict[str, 
         print(lines[0], file=child.stdin, flush=True)
         json.loads(child.stdout.readline())["items"]
         first = time.perf_counter() - started
+        lines.append(json.dumps({"description": "a warm coat"}))
         peak = child.communicate("\n".join(lines))[1].split()[-1]
     return {"first_answer_s": first, "serving_gb": int(peak) / 1e6}
 

@@ -57,6 +57,8 @@ def build_untrained(folder: Path, count: int, progress: Progress) -> Manifest:
     random, report = np.random.default_rng(0), Report()
     progress(f"Making up {count:,} items")
     items = read_items(synthetic_items(count), Settings(), report)
+    # So a search runs its reranker too.
+    items.schema.descriptive_titles = True
     events = read_events(synthetic_events(count, 2 * count), items, report)
 
     def fit(content: dict[str, Scorer], vectors: np.ndarray, histories: Histories) -> Ranker:

@@ -7,6 +7,7 @@ import numpy as np
 from pyarrow import compute
 
 from ..catalog import Catalog, Clause, Column, Floats, Rows
+from ..catalog.words import stems_of
 from .content import TextLikeness
 from .ranker import Ranker
 from .scoring import Taste, best
@@ -16,7 +17,7 @@ RELATED_KIND = 12.0
 ONE_OF_EACH = 4.0
 TWIN_PENALTY = 5.0
 SAME_KIND = 0.87
-SAME_SORT = 0.6
+SAME_SORT = 0.45
 TWINS = 0.85
 MOST_TWINS = 2
 COMPARED = 40
@@ -37,6 +38,10 @@ class Assortment:
             return (self._topics[rows] @ self._topics[items].T).max(axis=1) < SAME_SORT
         # Shops have several names for one kind, such as pants and trousers.
         kinds += [names[code] for code in np.flatnonzero(self._nearness(items) > SAME_KIND)]
+        if column.kind == "category":
+            # Men's coats are coats too.
+            heads = [stems_of(names[code])[-1:] for code in codes[items] if code >= 0]
+            kinds += [name for name in names if stems_of(name)[-1:] in heads]
         tests = (Clause(column=column.name, op="is", value=kind) for kind in set(kinds))
         same = np.zeros(len(codes), bool)
         same[catalog.matching(" OR ".join(test.sql(catalog.schema) for test in tests))] = True

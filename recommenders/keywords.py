@@ -1,5 +1,6 @@
 """BM25 over each item's title, values and whole description."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -43,6 +44,8 @@ class Keywords:
         """`cells` are by column. An item that is not offered has no terms."""
         from bm25s import BM25
 
+        # The library sets its own logger to show everything.
+        logging.getLogger("bm25s").setLevel(logging.NOTSET)
         counts, numbers, documents = Counter[str](), {"": 0}, []
         for pieces in _documents(schema, cells):
             counts.update(pieces)
@@ -74,14 +77,14 @@ class Keywords:
             if term.isalpha() and (joined := self._matches(term)) is not None:
                 for n in (place, place + 1):
                     found[n] = joined if (own := found[n]) is None else np.maximum(own, joined)
-        total, weights = np.zeros(size, np.float32), []
+        total, whole = np.zeros(size, np.float32), 1e-6
         for piece, own in zip(pieces, found, strict=True):
+            rarity = _idf(0 if own is None else int(np.count_nonzero(own)), size) ** 0.5
+            whole += (weight := rarity * (NUMBER_WEIGHT if piece[-1].isdigit() else 1))
             if own is not None:
-                rarity = _idf(int(np.count_nonzero(own)), size) ** 0.5
-                weights.append(rarity * (NUMBER_WEIGHT if piece[-1].isdigit() else 1))
-                total += np.float32(weights[-1]) * own
-        # A term that no item has counts as much as the others.
-        return total / np.float32(np.mean(weights) * len(pieces)) if weights else total
+                total += weight * own
+        total /= whole
+        return total
 
     def mended(self, query: str, is_a_word: Callable[[str], bool]) -> str:
         """With the catalog's spelling for what is neither one of its words nor an everyday one."""

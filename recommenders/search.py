@@ -15,20 +15,20 @@ from .keywords import WORD_VECTORS, WORDS_WITH_VECTORS, Keywords, searched_colum
 from .scoring import best, load_array
 
 # Weights are on the scale of a cosine.
-WORDS_WEIGHT = 1.2
-RERANKER_WEIGHT = 0.05
+WORDS_WEIGHT = 1.0
+RERANKER_WEIGHT = 0.06
 # Where titles are names and there is no prose, "funny" means no film called Funny Games.
-WEIGHT_AMONG_NAMES = 0.25
+WORDS_AMONG_NAMES = 0.2
 CLOSE_VALUES = 3
 RELATED = 0.3
-MOST_RERANKED = 32
+MOST_RERANKED = 40
 FEWEST_RERANKED = 10
-RERANKED_CHARACTERS = 3400
+RERANKED_CHARACTERS = 4000
 LONGEST_PAIR = 80
-CLOSE_SHARE = 0.55
-CLOSE_COSINE = 0.5
-KINDS_COMPARED = 64
-IS_A_KIND = 0.05
+# A share of the words and a cosine that together make a match close.
+CLOSE = ((0.55, 0.0), (0.2, 0.5), (0.0, 0.7))
+KINDS_COMPARED = 96
+IS_A_KIND = 0.12
 _BLOCK = 8192
 
 
@@ -67,18 +67,18 @@ class TextSearch:
             catalog.synonyms.applied(description), catalog.encoder.has_word
         )
         meanings, shares = self._meanings(query, rows), self.keywords.shares(query)
-        weight = 1.0 if schema.descriptive_titles or schema.has_prose else WEIGHT_AMONG_NAMES
+        is_worded = schema.descriptive_titles or schema.has_prose
         # A need is put in words that no listing has together, and a product in words that one has.
         literal = min(float(shares.max()), 1.0) ** 2
         scores = meanings.copy()
-        scores += weight * WORDS_WEIGHT * literal * shares[rows]
-        if len(rows) > 1 and catalog.manifest.text_model == ENGLISH_MODEL:
+        scores += (WORDS_WEIGHT if is_worded else WORDS_AMONG_NAMES) * literal * shares[rows]
+        if is_worded and len(rows) > 1 and catalog.manifest.text_model == ENGLISH_MODEL:
             places = best(scores, MOST_RERANKED)
             logits = self._reranked(query, rows[places])
-            gain = weight * RERANKER_WEIGHT * max(literal, 0.3)
+            gain = RERANKER_WEIGHT * max(literal, 0.3)
             scores[places[: len(logits)]] += gain * (logits - logits.min())
-        has_words = shares[rows].max(initial=0) >= CLOSE_SHARE
-        return Matches(scores, bool(has_words or meanings.max(initial=0) >= CLOSE_COSINE))
+        share, cosine = shares[rows].max(initial=0), meanings.max(initial=0)
+        return Matches(scores, any(share >= own[0] and cosine >= own[1] for own in CLOSE))
 
     def _meanings(self, query: str, rows: Rows) -> Floats:
         """The cosine with each row's text, and a bonus for a close value.

@@ -61,6 +61,11 @@ def wishes(conditions: Sequence[Condition], schema: Schema, say: Phrasebook) -> 
 
 def chip(condition: Condition, schema: Schema, say: Phrasebook) -> str:
     """A wish that stands alone, and so needs no quotation marks and no word for a price."""
+    # A suggested answer, such as "the 1970s", is in a shopper's words already.
+    if condition.is_bound and not any(
+        condition.label.startswith(c.replace("_", " ")) for c in condition.columns
+    ):
+        return condition.label
     bare = _Bare(say.noun, say.language)
     wish = _wish(condition, schema, bare)
     return bare("ideally", wish=wish) if condition.preferred and not condition.is_nested else wish

@@ -17,7 +17,7 @@ import pytest  # noqa: E402
 from rechain.app.cli import main  # noqa: E402
 from rechain.evals.held_out import HeldOut  # noqa: E402
 from rechain.recommenders import Engine, build_catalog  # noqa: E402
-from samples import SHOPIFY, film_events, films  # noqa: E402
+from samples import SHOPIFY, example_shop, film_events, films  # noqa: E402
 from scripted import MockServer, Shopper  # noqa: E402
 
 
@@ -46,6 +46,11 @@ def shop(tmp_path_factory):
         folder / "export.csv", out=folder / "built", url_template="https://x.example/{id}"
     )
     return Engine.open(folder / "built")
+
+
+@pytest.fixture(scope="session")
+def northfell(tmp_path_factory):
+    return example_shop(tmp_path_factory.mktemp("northfell"))
 
 
 @pytest.fixture

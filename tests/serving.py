@@ -16,20 +16,20 @@ from rechain.app.server.turns import Turns
 
 
 @contextmanager
-def served(catalog, model, state=None, most_turns=8, seconds=60, limits=None, **access):
+def served(catalog, model, state=None, most_turns=8, seconds=60, **access):
     with (
         opened_agent(catalog, state and str(state), model, policy="rule") as opened,
         socket.create_server(("127.0.0.1", 0)) as listener,
     ):
-        limits = Limits(most_turns, seconds, **(limits or {}))
-        app = make_app(Turns(Conversations(Live(opened)), Access(**access), limits))
+        conversations = Conversations(Live(opened))
+        app = make_app(Turns(conversations, Access(**access), Limits(most_turns, seconds)))
         server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, ws="none"))
         running = threading.Thread(target=server.run, args=([listener],))
         running.start()
         try:
             url = f"http://127.0.0.1:{listener.getsockname()[1]}"
             with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
-                client.storage = opened.storage
+                client.storage, client.conversations = opened.storage, conversations
                 yield client
         finally:
             server.should_exit = True

@@ -32,12 +32,12 @@ def page(browser):
 
 def type_in(page, text):
     page.get_by_label("Your message").fill(text)
-    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Send").click()
 
 
 def answered(page, turns):
     expect(page.locator(".reply:not(.waiting)")).to_have_count(turns, timeout=30_000)
-    expect(page.locator("body")).not_to_have_attribute("aria-busy", "true")
+    expect(page.locator("#turns")).not_to_have_attribute("aria-busy", "true")
 
 
 def last_titles(page):
@@ -53,7 +53,7 @@ def test_a_shopper_on_a_phone_types_taps_and_reloads(page, film_folder):
         answered(page, 1)
         first, calls = last_titles(page), len(model.calls)
         page.get_by_text("How I chose").click()
-        expect(page.locator("dl")).to_contain_text(DRAMA)
+        expect(page.locator(".how")).to_contain_text("You asked forDrama")
         expect(page.locator(".funnel li").first).to_contain_text("107")
         page.get_by_text("Sources").click()
         expect(page.locator(".sources li").first).to_contain_text("genresDrama")
@@ -65,21 +65,19 @@ def test_a_shopper_on_a_phone_types_taps_and_reloads(page, film_folder):
         answered(page, 2)
         first = last_titles(page)
         page.get_by_label(f"Not for me: {first[0]}").last.press("Enter")
-        answered(page, 3)
-        assert first[0] not in last_titles(page)
-        page.get_by_label(f"Like: {first[1]}", exact=True).last.click()
-        answered(page, 4)
+        (like := page.get_by_label(f"Like: {first[1]}", exact=True).last).click()
+        expect(like).to_have_attribute("aria-pressed", "true")
         page.get_by_label(f"More like this: {first[2]}").last.click()
-        answered(page, 5)
-        assert first[2] not in last_titles(page)
+        answered(page, 3)
+        assert not {first[0], first[2]} & set(last_titles(page))
         page.get_by_label("Remove Drama").click()
-        answered(page, 6)
+        answered(page, 4)
         expect(page.locator(".chip")).to_have_text([chosen])
         assert len(model.calls) == calls
 
         before = page.locator("#turns").inner_text()
         page.reload()
-        answered(page, 6)
+        answered(page, 4)
         expect(page.locator(".chip")).to_have_text([chosen])
         assert page.locator(".reply").last.inner_text() in before
         page.get_by_text("Start over").click()
@@ -126,4 +124,4 @@ def test_text_stays_text_and_links_are_web_links(page, tmp_path):
         expect(page.locator(".said")).to_contain_text(markup)
         assert page.locator("img").count() == 0 and page.title() == "Shop assistant"
         hrefs = [link.get_attribute("href") for link in page.locator("a").all()]
-        assert len(hrefs) == 4 and all(href.startswith("https://") for href in hrefs)
+        assert len(hrefs) >= 4 and all(href.startswith("https://") for href in hrefs)

@@ -84,7 +84,7 @@ def test_an_unknown_id_is_an_error(engine):
 
 def test_langchain_tools_hand_the_bus_on_and_hide_it_from_models(engine):
     tools = catalog_tools(engine)
-    assert list(tools) == ["seed", "look_up", "filter", "similar", "search", "rank"]
+    assert list(tools) == ["seed", "look_up", "filter", "similar", "goes_with", "search", "rank"]
     assert not any(
         "bus" in t.tool_call_schema.model_json_schema()["properties"] for t in tools.values()
     )
