@@ -23,6 +23,7 @@ class ColumnSettings(_Strict):
     kind: Kind | None = None
     description: str = ""
     hidden: bool | None = None
+    ask: bool | None = None
 
 
 class Assistant(_Strict):

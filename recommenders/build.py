@@ -102,7 +102,7 @@ def settings_for(folder: Path, given: Settings | str | Path | None, report: Repo
         kept = {
             header: own.model_copy(update={"kind": None})
             for header, own in earlier.columns.items()
-            if own.hidden or own.description
+            if own.hidden or own.description or own.ask is not None
         }
         return Settings(columns=kept).updated(**earlier.presentation)
     return Settings()

@@ -13,7 +13,6 @@ from ..errors import ModelError
 from ..llm.calls import Speaker, Usage
 
 TRANSLATED = ("Chinese", "Dutch", "French", "German", "Italian", "Portuguese", "Spanish")
-_NO_ANSWER = "not_stated not_stated_on passage_nearest page_nearest no_page beyond".split()
 
 
 @cache
@@ -51,11 +50,6 @@ class Phrasebook:
         said = self._phrase(key).format(noun=self.noun, **slots)
         # A slot may end in a full stop of its own.
         return said[:-1] if said.endswith((".”.", "!”.", "?”.", "Inc..", "….")) else said
-
-    @property
-    def has_no_answer(self) -> bool:
-        """Whether it has had to say that a listing or a page does not tell."""
-        return not self.used.isdisjoint(_NO_ANSWER)
 
     @property
     def english(self) -> "Phrasebook":

@@ -43,6 +43,13 @@ class Writer:
         for own in found:
             self.evidence += [own] * (own not in self.evidence)
 
+    @property
+    def had_no_answer(self) -> bool:
+        """Without an LLM a right passage is called the nearest too, so that does not count."""
+        keys = {"not_stated", "not_stated_on", "no_page", "beyond"}
+        keys |= {"passage_nearest", "page_nearest"} if self.speaker else set()
+        return not keys.isdisjoint(self.say.used)
+
     def task(self, task: str) -> str:
         # A small model that is left to pick the language picks that of its examples.
         return f"Task: {task}" + (f" Write in {self.say.language}." if self.say.language else "")

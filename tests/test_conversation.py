@@ -110,7 +110,7 @@ def test_items_stream_first_and_then_only_the_reply(engine):
         )
     )
     turn, streamed = events[-1][1], [event for mode, event in events if mode != "values"]
-    assert streamed[0] == {"items": turn["items"]}
+    assert streamed[0] == {name: turn[name] for name in ("items", "conditions", "chips")}
     assert len(streamed) > 2 and all(isinstance(chunk, AIMessageChunk) for chunk, _ in streamed[1:])
     assert "".join(chunk.text for chunk, _ in streamed[1:]) == turn["reply"]
 

@@ -10,7 +10,7 @@ from rechain.recommenders.sasrec import SASRec
 from rechain.recommenders.training import Network
 from samples import film_events, films
 
-PARTS = ["popularity", "itemcf", "nearby", "sasrec", "text", "attributes"]
+PARTS = ["popularity", "itemcf", "nearby", "transitions", "sasrec", "text", "attributes"]
 
 
 @pytest.mark.parametrize("name", PARTS)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from rechain.app.state import THREADS
+from rechain.catalog import Settings
 from rechain.errors import InputError
 from rechain.recommenders import Engine, build_catalog, refresh_catalog
 from rechain.tools import Query, recommend
@@ -202,3 +203,18 @@ def test_insights_report_teach_and_forget(rechain, northfell, tmp_path):
     totals = json.loads(rechain("insights", *where, "--json")[1])["totals"]
     assert (totals["messages"], totals["clicked"], totals["carted"]) == (1, 1, 0)
     assert b"kayaks" not in kept.read_bytes()
+
+
+def test_no_question_is_about_codes_or_a_column_that_the_owner_marks(tmp_path):
+    venues = pd.DataFrame({"id": range(120), "title": [f"Inn {n}" for n in range(120)]})
+    venues["postcode"] = [f"XY{n % 4} 1AB" for n in range(120)]
+    venues["cuisine"] = ["Thai", "Greek", "Polish"] * 40
+
+    def asked(**columns):
+        build_catalog(venues, out=tmp_path, settings=Settings.model_validate({"columns": columns}))
+        shopper = Shopper(Engine.open(tmp_path), policy="rule")
+        questions = (shopper.says("anything", "show")["question"] for _ in range(3))
+        return {own["about"] for own in questions if own} & {"postcode", "cuisine"}
+
+    assert asked() == {"cuisine"}
+    assert asked(postcode={"ask": True}, cuisine={"ask": False}) == {"postcode"}

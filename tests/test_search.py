@@ -34,7 +34,7 @@ GEAR = [
 DISHES = {
     "chicken": "Slow roast chicken with lemon and thyme",
     "bacon": "Creamy pasta with bacon and black pepper",
-    "beans": "Hearty stew of white beans and tomatoes",
+    "beans": "Hearty soup of white beans and tomatoes",
     "almond": "Soft almond cake with a honey glaze",
     "peanut": "Crunchy peanut biscuits with dark chocolate",
     "safe": "Nut-free oat biscuits with raisins and cinnamon",

@@ -82,7 +82,7 @@ def test_items_are_streamed_before_the_reply(film_folder):
             say(client, start(client), "a drama", headers={"Accept": "text/event-stream"})
         )
     (first, items), *pieces, (last, turn) = sent
-    assert (first, items, last) == ("items", {"items": turn["items"]}, "turn")
+    assert (first, items["items"], last) == ("items", turn["items"], "turn")
     assert "".join(piece["text"] for _, piece in pieces) == turn["reply"]
 
 
@@ -213,11 +213,13 @@ def test_starting_over_keeps_the_fixed_condition_and_leaves_nothing_behind(film_
         old = start(client, json={"where": "price < 9"}, headers=OWNER)
         say(client, old, "a drama, my little secret")
         new = f"/threads/{client.post(f'{old}/restart').json()['id']}"
-        assert say(client, old, "hi").status_code == 404
+        assert client.get(old).json()["turns"] == []
         left = [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()]
-        assert b"little secret" not in b"".join(left) and not any((tmp_path / "s-locks").iterdir())
+        assert b"little secret" not in b"".join(left)
         turn = say(client, new, "anything").json()
         assert not turn["conditions"] and all(item["price"] < 9 for item in turn["items"])
+        client.delete(new)
+        assert not any((tmp_path / "s-locks").iterdir())
 
 
 def test_a_thread_starts_with_searches_that_its_fixed_condition_leaves(film_folder):

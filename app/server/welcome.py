@@ -1,9 +1,12 @@
 """What the page is told of the catalog."""
 
+from itertools import islice
+
 from ...catalog import Catalog, Condition
 from ...catalog.values import carries_meaning
 from ...graphs.limits import LONGEST_MESSAGE
 from ...graphs.state import Json
+from ...planners.policy.askable import askable_columns
 
 STARTERS = 5
 _LOOKED_AT = 40
@@ -41,9 +44,15 @@ def _ink_on(color: str) -> str:
 def starters_of(catalog: Catalog) -> list[Json]:
     """Searches to start with: kinds that some items are of, but not most."""
     schema, total, starters = catalog.schema, len(catalog.offered), {}
-    for value in catalog.values.all[:_LOOKED_AT]:
-        column = schema.by_name[value.column]
-        is_a_kind = carries_meaning(value, schema) and not column.per_variant
+    askable = askable_columns(catalog)
+    # A shop's commonest values are its tags and sizes, which would crowd its kinds out.
+    kinds = (
+        v
+        for v in catalog.values.all
+        if v.column in askable and not schema.by_name[v.column].per_variant
+    )
+    for value in islice(kinds, _LOOKED_AT):
+        is_a_kind = carries_meaning(value, schema)
         if is_a_kind and len(value.text) <= 24 and not value.text.isdigit():
             condition = Condition(label=value.text, any_of=tuple(catalog.values.clauses([value])))
             count = len(catalog.matching(condition.sql(schema)))

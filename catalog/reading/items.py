@@ -260,8 +260,9 @@ def _as_inferred(schema: Schema, settings: Settings) -> Settings:
     columns = {header: own for header, own in settings.columns.items() if own.hidden}
     columns |= {header: ColumnSettings(hidden=True) for header in schema.hidden}
     for column in (column for column in schema.columns if column.header):
-        shown = False if settings.of_column(column.header).hidden is False else None
+        own = settings.of_column(column.header)
+        shown = False if own.hidden is False else None
         columns[column.header] = ColumnSettings(
-            kind=column.kind, description=column.description, hidden=shown
+            kind=column.kind, description=column.description, hidden=shown, ask=own.ask
         )
     return settings.updated(id=schema.id, title=schema.title, noun=schema.noun, columns=columns)

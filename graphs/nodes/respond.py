@@ -98,7 +98,7 @@ def _closed(context: NodeContext, outcome: Outcome, writer: Writer) -> Json:
         doubts=reading.doubts,
         rechains=state.get("attempts", []),
         unsolved=state.get("feedback", ""),
-        unanswered=writer.say.has_no_answer,
+        unanswered=writer.had_no_answer,
         corrections=writer.corrections,
     )
     search = _search_after(context, outcome) if understood else context.own_search

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...catalog import Catalog, Clause, Column, Condition, Rows
+from .askable import askable_columns
 
 OPTIONS = 3
 LONGEST_OPTION = 30
@@ -47,7 +48,7 @@ def splits_of(
     schema, splits = catalog.schema, []
     chances = chances / chances.sum()
     for column in schema.columns:
-        if column.name in settled:
+        if column.name in settled or column.name not in askable_columns(catalog):
             continue
         if column.has_values:
             by = _by_value

@@ -87,7 +87,7 @@ function card(item, turn, shop) {
       button(shop.hasCart ? "View and buy" : "Details", () => shop.open(item), named("Details", { class: "primary" })),
       button("♥", () => shop.rate(item, "liked"), named("Like", { class: "like" })),
       button("✕", () => shop.rate(item, "disliked"), named("Not for me", { class: "dislike" })),
-      button("More like this", () => shop.resemble(item, node), named("More like this")),
+      button("Similar", () => shop.resemble(item, node), named("More like this")),
     ),
   );
   return node;
