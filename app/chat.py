@@ -50,8 +50,7 @@ class Opened(NamedTuple):
         compile_agent(self.components, None, None).invoke(
             {"messages": [], "request": {}}, context=Context(llm_replies=False)
         )
-        with suppress(ModelError):
-            self.components.engine.search.matches("hello", catalog.offered[:2])
+        self.components.engine.search.matches("hello", catalog.offered[:2])
         view = view_of(
             catalog, "hello", SearchState(), self.components.planner.own_tools.signatures
         )

@@ -1,10 +1,11 @@
 """An opened catalog. Inside it an item is a row number; outside, the owner's id."""
 
 import copy
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import duckdb
 import numpy as np
@@ -27,6 +28,8 @@ MOST_ROWS = 50
 ITEMS = "items.arrow"
 EVENTS = "events.arrow"
 VALUE_VECTORS = "values.npy"
+
+Result = TypeVar("Result")
 
 
 class Catalog:
@@ -182,6 +185,17 @@ class Catalog:
         own = self.events.filter(compute.field("user") == user)
         rows, liked = own["row"].to_numpy(), own["liked"].to_numpy()
         return self.ids[rows[liked]].tolist(), self.ids[rows[~liked]].tolist()
+
+
+def per_catalog(work: Callable[[Catalog], Result]) -> Callable[[Catalog], Result]:
+    """A cache that does not keep a catalog open once a server has moved on to a newer one."""
+    known = WeakKeyDictionary[Catalog, Result]()
+
+    @wraps(work)
+    def cached(catalog: Catalog) -> Result:
+        return known[catalog] if catalog in known else known.setdefault(catalog, work(catalog))
+
+    return cached
 
 
 def _mapped(path: Path) -> pa.Table:

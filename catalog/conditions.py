@@ -16,7 +16,10 @@ Operator = Literal["is", "mentions", "<", "<=", "=", ">=", ">", "between"]
 # As a column: the title, the prose and every value of an item.
 ANY_TEXT = "*"
 # How listings say that an item lacks something.
-_DENIALS = r"\b(?:no|non|without|free of|free from|faux|imitation|vegan)[ -]"
+_DENIALS = r"\b(?:no|non|without|free of|free from|faux|imitation)[ -]"
+_LOOKALIKES = r"\bvegan[ -](leather|suede|fur)"
+# In "eggs, free range" nothing is denied.
+_OTHER_FREE = r"(?i)[ -](free[ -](?:range|shipping|delivery|returns|from|of)\b)"
 
 
 class Clause(BaseModel):
@@ -122,15 +125,17 @@ def mentions_sql(column: str, phrases: Sequence[str], schema: Schema) -> str:
         return f"({' OR '.join(mentions_sql(own, phrases, schema) for own in ('title', *worded))})"
     either = f"(?:{'|'.join(map(_pattern, phrases))})"
     edge = "" if re.search(f"[{UNSPACED}]", either) else r"(?:^|$|[^\pL\pN])"
+    lookalikes = f"|{_LOOKALIKES}" * ("vegan" not in either)
     found, denied = (
         f"strip_accents({quote_text(f'(?i){own}')})"
-        for own in (f"{edge}{either}{edge}", rf"{_DENIALS}{either}|{either}[ -]free\b")
+        for own in (f"{edge}{either}{edge}", rf"{_DENIALS}{either}|{either}[ -]free\b{lookalikes}")
     )
     text = f"strip_accents({quote_name(column)}::VARCHAR)"
+    parted = f"regexp_replace({text}, {quote_text(_OTHER_FREE)}, ', \\1', 'g')"
     # Replacing is several times slower than matching, so it runs only on what matches.
     return (
         f"CASE WHEN regexp_matches({text}, {found}) "
-        f"THEN regexp_matches(regexp_replace({text}, {denied}, '#', 'g'), {found}) ELSE false END"
+        f"THEN regexp_matches(regexp_replace({parted}, {denied}, '#', 'g'), {found}) ELSE false END"
     )
 
 

@@ -19,6 +19,7 @@ from .schema import OFFERED, SKU, SOLD_OUT, Schema
 from .values import Value
 
 CODES = "codes.json"
+FEW_EVENTS = 5000
 _TYPES = {
     "number": pa.float64(),
     "date": pa.date32(),
@@ -49,11 +50,12 @@ def values_of(items: Items) -> list[Value]:
 
 
 def renown(items: Items, events: Events) -> np.ndarray:
-    """How well known each item is: its events or, without any, a column of votes."""
+    """How well known each item is: its events and, while those are few, a column of votes."""
     votes = items.schema.with_role("votes")
-    if votes and not len(events.rows):
-        return np.array([max(count or 0, 0) for count in items.values[votes.name]], np.int64)
-    return np.bincount(events.rows, minlength=len(items.values["id"]))
+    counts = np.bincount(events.rows, minlength=len(items.values["id"]))
+    if votes and len(events.rows) < FEW_EVENTS:
+        counts += np.array([max(count or 0, 0) for count in items.values[votes.name]], np.int64)
+    return counts
 
 
 def write_tables(data: Path, items: Items, events: Events, values: list[Value]) -> None:

@@ -260,7 +260,10 @@ def write_catalog(
         }
         liked = events.liked
         histories = Histories.of_events(events.users[liked], events.rows[liked], len(texts))
-        save_ranker(data, fit(content, vectors, histories))
+        ranker = fit(content, vectors, histories)
+        if items.schema.with_role("votes") and "sasrec" not in ranker.parts:
+            ranker.parts["popularity"] = content["popularity"]
+        save_ranker(data, ranker)
         manifest = Manifest(
             data=data.name,
             table=items.schema,

@@ -1,5 +1,6 @@
 """Search by words and by meaning, with a reranker for the best."""
 
+import logging
 import threading
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,8 +10,9 @@ import numpy as np
 from ..catalog import Catalog, Floats, Record, Rows, spoken_title
 from ..catalog.prose import passages_in
 from ..catalog.terms import terms_of
+from ..errors import ModelError
 from ..llm.encoder import ENGLISH_MODEL, MULTILINGUAL_MODEL
-from ..llm.pairs import entailment, reranker
+from ..llm.pairs import PairModel, entailment, reranker
 from .keywords import WORD_VECTORS, WORDS_WITH_VECTORS, Keywords, searched_columns
 from .scoring import best, load_array
 
@@ -30,6 +32,7 @@ CLOSE = ((0.55, 0.0), (0.2, 0.5), (0.0, 0.7))
 KINDS_COMPARED = 96
 IS_A_KIND = 0.12
 _BLOCK = 8192
+_LOG = logging.getLogger("rechain")
 
 
 class Matches(NamedTuple):
@@ -42,6 +45,7 @@ class TextSearch:
     def __init__(self, catalog: Catalog, vectors: np.ndarray) -> None:
         self._catalog, self._vectors, self._lock = catalog, vectors, threading.Lock()
         self._keywords: Keywords | None = None
+        self._usable: dict[PairModel, bool] = {}
         self._word_vectors: np.ndarray | None = None
         if (catalog.data / f"{WORD_VECTORS}.npy").exists():
             # A later build removes the files, so they cannot wait for the first search.
@@ -72,7 +76,8 @@ class TextSearch:
         literal = min(float(shares.max()), 1.0) ** 2
         scores = meanings.copy()
         scores += (WORDS_WEIGHT if is_worded else WORDS_AMONG_NAMES) * literal * shares[rows]
-        if is_worded and len(rows) > 1 and catalog.manifest.text_model == ENGLISH_MODEL:
+        is_english = catalog.manifest.text_model == ENGLISH_MODEL
+        if is_worded and is_english and len(rows) > 1 and self._has(reranker()):
             places = best(scores, MOST_RERANKED)
             logits = self._reranked(query, rows[places])
             gain = RERANKER_WEIGHT * max(literal, 0.3)
@@ -114,6 +119,16 @@ class TextSearch:
                 break
         return reranker().logits([query] * len(texts), texts, LONGEST_PAIR)[:, 0]
 
+    def _has(self, model: PairModel) -> bool:
+        """A host that cannot download a model must still be able to search."""
+        if model not in self._usable:
+            try:
+                self._usable[model] = bool(model.load())
+            except ModelError as error:
+                _LOG.warning("Search goes on without a model. %s", error)
+                self._usable[model] = False
+        return self._usable[model]
+
     def _summary(self, record: Record, terms: set[str]) -> str:
         """The title, the kind and maker, and the values and passage that share most terms."""
         schema, parts, passages = self._catalog.schema, [spoken_title(record["title"])], []
@@ -136,9 +151,10 @@ class TextSearch:
         own = set(terms_of(thing))
         # A part of the phrase is no kind of it: "red meat" leaves other meat in.
         near = [words[p] for p in best(cosines, KINDS_COMPARED) if cosines[p] > RELATED]
-        if not (near := [word for word in near if own.isdisjoint(terms_of(word))]):
-            return ()
+        near = [word for word in near if own.isdisjoint(terms_of(word))]
         judge = entailment(catalog.manifest.text_model != MULTILINGUAL_MODEL)
+        if not (near and self._has(judge)):
+            return ()
         premises = [f"It is made of {word}." for word in near]
         chances = judge.chances(premises, f"It is made of some kind of {thing}.")
         return tuple(word for word, chance in zip(near, chances, strict=True) if chance > IS_A_KIND)

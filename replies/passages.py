@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..catalog import Catalog, Floats, Record
+from ..catalog.catalog import per_catalog
 from ..catalog.prose import passages_in
 from ..catalog.words import stems_of
 from ..llm.encoder import TextEncoder
@@ -45,7 +45,7 @@ def _all_passages(record: Record, catalog: Catalog) -> list[Passage]:
     return list({passage.text: passage for passage in found}.values())
 
 
-@lru_cache(maxsize=8)
+@per_catalog
 def _boilerplate(catalog: Catalog) -> set[str]:
     """Passages that nearly all items have, such as a shop's own advertisement."""
     records = catalog.fetch(catalog.offered[:: len(catalog.offered) // SAMPLED_ITEMS + 1])

@@ -103,6 +103,24 @@ def test_new_orders_are_added_once_and_join_by_sku(tmp_path):
     ]
 
 
+def test_new_ratings_replace_old_ones_and_a_click_does_not_outweigh_votes(tmp_path):
+    books = pd.DataFrame({"id": list("abc"), "title": ["Oak", "Elm", "Ash"], "votes": [5, 900, 40]})
+    rated = pd.DataFrame({"user": ["u", "u"], "item": ["a", "c"], "rating": [1, 5]})
+    build_catalog(books, rated, out=tmp_path)
+    verdicts = pd.DataFrame({"customer": ["u", "v", "v"], "product": ["a"] * 3, "rating": "like"})
+    assert refresh_catalog(catalog=tmp_path, events=verdicts).report.events == 3
+    engine = Engine.open(tmp_path)
+    assert engine.catalog.history("u") == (["a", "c"], [])
+    assert [item["id"] for item in recommend(engine, Query())] == ["b", "c", "a"]
+
+
+def test_a_hidden_sku_is_not_given(tmp_path):
+    hidden = Settings.model_validate({"columns": {"Variant SKU": {"hidden": True}}})
+    build_catalog(EXAMPLE_SHOP / "products.csv", out=tmp_path, settings=hidden)
+    variants = Engine.open(tmp_path).catalog.variants(0, with_sku=True)
+    assert variants and "RIDGEWAY" not in str(variants)
+
+
 def test_hiding_a_column_needs_the_export_and_a_rebuild_keeps_the_look(tmp_path):
     folder = example_shop(tmp_path / "c")
     rebuilt = build_catalog(EXAMPLE_SHOP / "products.csv", out=folder)

@@ -1,12 +1,13 @@
 import random
 import shutil
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rechain.catalog import Settings, read_manifest
+from rechain.catalog import Clause, Settings, read_manifest
 from rechain.recommenders import Engine, build_catalog, refresh_catalog
 from rechain.tools import Query, recommend
 from scripted import Shopper, ids
@@ -115,6 +116,27 @@ def test_what_is_ruled_out_takes_its_kinds_with_it(tmp_path, thing, gone):
     assert "a listing may not name everything" in turn["reply"]
 
 
+@pytest.mark.parametrize(
+    ("word", "listing", "has_it"),
+    [
+        ("nuts", "Vegan Nut Roast", True),
+        ("eggs", "Contains eggs free range", True),
+        ("peanuts", "Peanuts free from gluten", True),
+        ("vegan leather", "Vegan leather upper", True),
+        ("nut-free", "Nut free bar", True),
+        ("nuts", "No nuts in the base, and nuts on top", True),
+        ("nuts", "Nut free bar", False),
+        ("gluten", "Peanuts free from gluten", False),
+        ("leather", "Vegan leather upper", False),
+    ],
+)
+def test_a_listing_that_denies_a_word_does_not_mention_it(store, word, listing, has_it):
+    test = Clause(column="title", op="mentions", value=word).sql(store.catalog.schema)
+    assert (
+        duckdb.execute(f"SELECT {test} FROM (SELECT ? AS title)", [listing]).fetchone()[0] is has_it
+    )
+
+
 def test_a_value_that_the_catalog_lacks_is_still_ruled_out(store):
     commands = 'want type = "Gloves"\navoid type = "leather"'
     turn = Shopper(store, llm_replies=False, reflection="never").says(
@@ -124,7 +146,9 @@ def test_a_value_that_the_catalog_lacks_is_still_ruled_out(store):
 
 
 def test_a_kind_that_only_titles_name_is_found_there(store):
-    turn = Shopper(store, llm_replies=False).says("bells", 'want type = "bells"')
+    shopper = Shopper(store, llm_replies=False)
+    shopper.says("pumps", 'want type = "Pumps"')
+    turn = shopper.says("or bells", 'want type = "bells"')
     assert (ids(turn), turn["relaxed"]) == (["bell"], [])
 
 
@@ -133,6 +157,13 @@ def test_without_events_complements_are_of_related_and_varied_kinds(store):
     assert items[0]["id"] == "binding" and items[0]["reason"] == "Goes with Drift"
     kinds = [item["type"] for item in items]
     assert "Snowboards" not in kinds and len(set(kinds)) >= 3
+
+
+def test_a_wish_that_only_the_same_kind_meets_is_set_aside_for_complements(store):
+    commands = 'with "drift"\nwant text = "stiff"'
+    turn = Shopper(store, llm_replies=False).says("something stiff to go with drift", commands)
+    assert turn["relaxed"] == ["mentions “stiff”"] and turn["items"]
+    assert all(item["type"] != "Snowboards" for item in turn["items"])
 
 
 def test_with_events_complements_are_what_was_bought_next(tmp_path):

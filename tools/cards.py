@@ -35,7 +35,7 @@ def cards(engine: Engine, bus: Bus, count: int) -> list[Record]:
         reasons = [MEETS + ", ".join(met)] if met else []
         if bus.description:
             found = "Found by the description" if bus.is_close else "Only the nearest to"
-            reasons.append(f"{found} “{bus.description}”")
+            reasons.insert(0, f"{found} “{bus.description}”")
         if like is not None:
             lead = SIMILAR if len(bus.examples) else GOES_WITH
             reasons.insert(0, f"{lead} {spoken_title(source[like]['title'])}")

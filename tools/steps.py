@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from ..catalog import Condition, Floats, Rows, where_sql
 from ..catalog.conditions import mentions_sql
 from ..errors import InputError, QueryError
+from ..llm.deadline import check_deadline
 from ..recommenders import Engine
 from ..recommenders.scoring import best
 from .bus import Bus, Tracked
@@ -22,6 +23,8 @@ TASTE_BESIDE_A_REQUEST = 0.4
 FEWEST_KEPT = 100
 BOOST = 1.5
 MOST_FEATURED = 2
+# The kinds of each new word take a model about a second.
+MOST_WIDENED = 8
 
 
 class _Step(BaseModel):
@@ -208,7 +211,12 @@ class Rank(_Step):
         scores = engine.ranker.scores(liked, bus.rows, self.in_order)
         if bus.scores is not None:
             return np.float32(TASTE_BESIDE_A_REQUEST) * scores
-        return scores if len(liked) or scores.any() else engine.assortment.showcase(bus.rows)
+        if len(liked) or "sasrec" in engine.ranker.parts:
+            return scores
+        # A few events leave most items tied.
+        return scores + np.float32(0.001 if scores.any() else 1) * engine.assortment.showcase(
+            bus.rows
+        )
 
 
 Step = Annotated[
@@ -254,9 +262,10 @@ def _boosts(engine: Engine, rows: Rows, scores: Floats, is_open: bool) -> Floats
 
 def _kinds_ruled_out(engine: Engine, conditions: list[Condition]) -> Iterator[str]:
     """Ruling out meat rules out chicken."""
-    for clause in engine.catalog.values.unsettled(conditions):
+    for place, clause in enumerate(engine.catalog.values.unsettled(conditions)):
+        check_deadline()
         thing = str(clause.value).casefold()
-        words = [thing, *engine.search.kinds_of(thing)]
+        words = [thing, *(engine.search.kinds_of(thing) if place < MOST_WIDENED else ())]
         yield f"NOT {mentions_sql(clause.column, words, engine.catalog.schema)}"
 
 

@@ -1,15 +1,18 @@
 """The catalog that is being served, which gives way to a newer build of its folder."""
 
 import logging
+import time
 from functools import lru_cache
 from typing import NamedTuple
 
 from ...catalog import Catalog, read_manifest
 from ...errors import RechainError
+from ...graphs.components import restricted
 from ...graphs.state import Json
 from ..chat import Opened
 from .welcome import starters_of, welcome
 
+RETRY_SECONDS = 8
 _LOG = logging.getLogger("rechain")
 
 
@@ -26,7 +29,7 @@ class Edition(NamedTuple):
 
 class Live:
     def __init__(self, agent: Opened, is_warm: bool = True) -> None:
-        self._is_warm = is_warm
+        self._is_warm, self._next_try = is_warm, 0.0
         self.edition, self.storage = _edition(agent), agent.storage
         self._tried, self._within = self.edition.catalog.data.name, lru_cache(256)(_restricted)
 
@@ -44,9 +47,11 @@ class Live:
         except RechainError:
             # The folder may be in the middle of being copied.
             return False
-        if latest == self.edition.catalog.data.name:
+        is_new = latest != self._tried
+        is_waiting = not is_new and time.monotonic() < self._next_try
+        if is_waiting or latest == self.edition.catalog.data.name:
             return False
-        is_new, self._tried = latest != self._tried, latest
+        self._tried, self._next_try = latest, time.monotonic() + RETRY_SECONDS
         try:
             agent = self.edition.agent.reopened()
             if self._is_warm:
@@ -57,6 +62,7 @@ class Live:
                 _LOG.error("The earlier catalog is still served. %s", error)
             return False
         self._within.cache_clear()
+        restricted.cache_clear()
         return True
 
 
@@ -65,5 +71,5 @@ def _edition(agent: Opened) -> Edition:
 
 
 def _restricted(catalog: Catalog, where: str) -> tuple[Catalog, list[Json]]:
-    restricted = catalog.restricted(where)
-    return restricted, starters_of(restricted)
+    narrowed = catalog.restricted(where)
+    return narrowed, starters_of(narrowed)

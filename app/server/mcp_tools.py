@@ -8,11 +8,13 @@ from typing import Annotated, Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
 
 from ...catalog import Clause, Condition, Record
 from ...catalog.database import query_budget
+from ...catalog.settings import first_problem
 from ...graphs.limits import LONGEST_MESSAGE, MOST_CONDITIONS, QUERY_SECONDS
 from ...planners.task.view import written
 from ...tools import Query, recommend
@@ -76,9 +78,18 @@ def mcp_server(turns: Turns) -> MCPServer:
     @server.tool()
     async def converse(message: Text, thread: str | None = None) -> Answer:
         """Say something to the shop's assistant, which keeps every wish of the conversation."""
+        try:
+            said = Said(text=message)
+        except ValidationError as error:
+            raise ToolError(first_problem(error)) from None
         with explained():
-            thread = thread or await run_in_threadpool(conversations.start, None, None)
-            return Answer(thread=thread, **await turns.whole(thread, Said(text=message)))
+            own = thread or await run_in_threadpool(conversations.start, None, None)
+            try:
+                return Answer(thread=own, **await turns.whole(own, said))
+            except HTTPException:
+                if not thread:
+                    await run_in_threadpool(conversations.delete, own)
+                raise
 
     @server.tool(annotations=_READS)
     def search(description: Text, k: Count = 10, where: Where = ()) -> Found:

@@ -86,31 +86,29 @@ def with_new_events(stored: Events, source: Source, items: Items, report: Report
         new = read_events(source, replace(items), own)
     except InputError:
         unset = {name: None for name in Settings.model_fields if name.startswith("event")}
+        unset["like_from"] = None
         if all(getattr(items.settings, name) is None for name in unset):
             raise
         own, settings = Report(), items.settings.model_copy(update=unset)
         new = read_events(source, replace(items, settings=settings), own)
-    # Events are stored without their times, so a user's item counts once.
-    latest = dict(zip(zip(new.users, new.rows.tolist(), strict=True), new.liked, strict=True))
+    # Events are stored without their times, so a user's item counts once, as the new file has it.
     pairs = list(zip(stored.users, stored.rows.tolist(), strict=True))
-    known = set(pairs)
-    is_new = np.array(
-        [pair not in known for pair in zip(new.users, new.rows.tolist(), strict=True)], bool
-    )
-    # An order that has since been refunded is no like any more.
-    liked = np.array(
-        [was and latest.get(pair, True) for pair, was in zip(pairs, stored.liked, strict=True)],
-        bool,
-    )
+    known, verdicts, added = set(pairs), dict[tuple[str, int], bool](), {}
+    for place, pair in enumerate(zip(new.users, new.rows.tolist(), strict=True)):
+        verdicts[pair] = verdicts.get(pair, False) or bool(new.liked[place])
+        if pair not in known:
+            added.setdefault(pair, place)
+    was, places = zip(pairs, stored.liked, strict=True), np.array([*added.values()], np.int64)
+    liked = [*(verdicts.get(pair, own) for pair, own in was), *map(verdicts.get, added)]
     every = Events(
-        np.concatenate([stored.users, new.users[is_new]]),
-        np.concatenate([stored.rows, new.rows[is_new]]),
-        np.concatenate([liked, new.liked[is_new]]),
+        np.concatenate([stored.users, new.users[places]]),
+        np.concatenate([stored.rows, new.rows[places]]),
+        np.array(liked, bool),
     )
     report.events, report.likes = len(every.rows), int(every.liked.sum())
     report.users = len(set(every.users))
     report.left_out |= own.left_out
-    report.notes += [*own.notes, f"Added {is_new.sum():,} events. {(~is_new).sum():,} were known."]
+    report.notes += [*own.notes, f"Added {len(added):,} of the file's {len(new.rows):,} events."]
     return every
 
 

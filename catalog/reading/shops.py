@@ -85,7 +85,8 @@ def shop_variants(
     table = Table(source.name, columns, source.separator)
     statuses = [status_of(layout, *own, stock) for own in every]
     variants = Variants(table, key, title, statuses, _codes(layout, every, options), {"price"})
-    variants.skus = [layout.text(row, platform.sku) or None for _, row in every]
+    if not any(settings.of_column(header).hidden for header in layout.headers(platform.sku)):
+        variants.skus = [layout.text(row, platform.sku) or None for _, row in every]
     variants.used = {h: why.replace("_", " ") for h, why in used.items() if h not in (key, title)}
     variants.unwanted = {
         name for header, name in others.items() if is_named(header, platform.ignored)

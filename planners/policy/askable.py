@@ -1,9 +1,9 @@
 """Which columns a shopper can be asked about."""
 
 import re
-from functools import lru_cache
 
 from ...catalog import Catalog, Column
+from ...catalog.catalog import per_catalog
 from ...catalog.words import header_words, stems_of
 
 SAMPLED = 40
@@ -11,7 +11,7 @@ FEW_VALUES = 30
 _NO_CHOICE = frozenset("address street postcode zip postal phone telephone email google".split())
 
 
-@lru_cache(maxsize=64)
+@per_catalog
 def askable_columns(catalog: Catalog) -> frozenset[str]:
     """The owner's `ask` setting comes first."""
     settings, found = catalog.manifest.settings, set[str]()

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import threading
 import uuid
+import weakref
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache, cached_property
@@ -273,6 +274,8 @@ class Demonstrations:
                     metadatas=[{"follows": bool(one.after or one.last)} for one in shown],
                 )
                 self._collection = collection
+                # A server makes new ones for each catalog that it takes up.
+                weakref.finalize(self, _chroma().delete_collection, collection.name).atexit = False
             return self._collection
 
 

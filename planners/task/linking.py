@@ -141,7 +141,8 @@ class Linker:
         if values:
             return self._values(text, values)
         if column and column.has_values and (worded := self._in_words(text, column)):
-            return Condition(label=text, any_of=(worded,))
+            # With its own column in it, a later value of that column replaces it.
+            return Condition(label=text, any_of=(Clause(column=name, op="is", value=text), worded))
         if column and column.has_values:
             if column.distinct <= FEW_CHOICES:
                 # With so few values, a word for one of them is likelier than a wish for another.

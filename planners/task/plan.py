@@ -63,8 +63,8 @@ def make_plan(
         steps.append(Filter(conditions=conditions, exclude=gone))
     orders = [order for order in search.orders if order.column in catalog.schema.by_name]
     most = KEPT_FOR_SORTING if orders else 1000
-    if not choosing and (companions := known(search.goes_with)):
-        is_open = not names_a_kind(conditions, catalog.schema)
+    if companions := known(search.goes_with):
+        is_open = not (choosing or names_a_kind(conditions, catalog.schema))
         # A cut here would leave a description or an order too little to choose from.
         steps.append(GoesWith(ids=companions, other_kinds=is_open, most=2**62, share=1))
     if search.description:
@@ -97,8 +97,13 @@ def relax(plan: Plan, engine: Engine) -> tuple[Plan, list[Condition]]:
         return plan, []
     before, after, schema = plan.steps[:place], plan.steps[place + 1 :], engine.catalog.schema
 
+    pairing = [step for step in after if isinstance(step, GoesWith)]
+    after = after[len(pairing) :]
+
     def filtering(conditions: list[Condition]) -> list[Step]:
-        return [*before, plan.steps[place].model_copy(update={"conditions": conditions})]
+        is_open = {"other_kinds": not (before or names_a_kind(conditions, schema))}
+        narrowed = plan.steps[place].model_copy(update={"conditions": conditions})
+        return [*before, narrowed, *(step.model_copy(update=is_open) for step in pairing)]
 
     def matches(conditions: list[Condition]) -> bool:
         return len(run_steps(engine, filtering(conditions)).rows) > 0

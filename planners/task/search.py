@@ -205,9 +205,9 @@ class SearchState(Subject):
         )
 
     def while_viewing(self, item: str) -> "SearchState":
-        """The item on the shop's page is "this one", until the shopper asks about another."""
+        """The item on the shop's page is "this one", unless one other item has the focus."""
         is_elsewhere = self.last_call or (self.last_question and self.last_question.items)
-        if item == self.viewing and is_elsewhere:
+        if item == self.viewing and (is_elsewhere or len(self.in_focus) == 1):
             return self
         question = Request(intent="facts", items=[item])
         changes = {

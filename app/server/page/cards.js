@@ -103,7 +103,8 @@ export function mark(node, rating) {
 
 // `wishes` are the chips in force. A variant is chosen for the shopper only if they settle it.
 export function sheet({ item, description, variants }, wishes, shop) {
-  const label = ({ options }) => Object.values(options).join(" / ");
+  // Variants whose options are hidden still have to be told apart.
+  const label = (own) => Object.values(own.options).join(" / ") || (variants.length > 1 ? own.sku ?? `Version ${variants.indexOf(own) + 1}` : "");
   const said = new Set(wishes.map((wish) => wish.toLowerCase().replace(/^(size|color) /, "")));
   const fits = (own) => Object.values(own.options).filter((value) => said.has(value.toLowerCase())).length;
   const fitting = variants.filter((own) => fits(own) === Math.max(...variants.map(fits)));

@@ -24,7 +24,7 @@ function browser(on) {
     history.replaceState(null, "", location.pathname);
   }
   addEventListener("hashchange", () => location.reload());
-  addEventListener("storage", on.change);
+  addEventListener("storage", (event) => event.key === key("thread") && on.change());
   if (window === top) on.focus();
   return { get, set, handed: get("handed"), cart: ({ link }) => open(link, "_blank", "noopener") };
 }

@@ -4,11 +4,13 @@
 
 const script = document.currentScript;
 const server = new URL(".", script.src);
-const page = { viewing: script.dataset.product ?? null, handed: script.dataset.thread ?? null };
+const page = { viewing: script.dataset.product || null, handed: script.dataset.thread || null };
 const isPhone = () => matchMedia("(max-width: 480px)").matches;
 
+const keyOf = (name) => `rechain:${server.href}:${name}`;
+
 function stored(name, value) {
-  const key = `rechain:${server.href}:${name}`;
+  const key = keyOf(name);
   try {
     const shelf = name === "thread" ? localStorage : sessionStorage;
     if (value === undefined) return shelf.getItem(key);
@@ -68,7 +70,10 @@ function toCart({ item, link }) {
 }
 
 launcher.onclick = () => show(true, true);
-addEventListener("storage", () => ((wantsFocus = false), tellState()));
+addEventListener("storage", ({ key }) => {
+  wantsFocus = false;
+  if (key === keyOf("thread")) tellState();
+});
 addEventListener("message", ({ source, origin, data }) => {
   if (source !== frame?.contentWindow || origin !== server.origin) return;
   const handlers = {
