@@ -12,7 +12,12 @@ QUERY_SECONDS = 10.0
 
 def check_request(request: Request) -> None:
     tests = sum(len(condition.clauses) for condition in request.conditions)
-    texts = [request.description, *request.about, *(own.label for own in request.conditions)]
+    texts = [
+        request.description,
+        request.wording,
+        *request.about,
+        *(own.label for own in request.conditions),
+    ]
     limits = {
         "conditions": (len(request.conditions), MOST_CONDITIONS),
         "tests in its conditions": (tests, MOST_TESTS),

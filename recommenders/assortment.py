@@ -1,5 +1,6 @@
 """How items stand to one another: what goes with what, and what makes a varied list."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from .scoring import Taste, best
 
 # Weights are on the ranker's log scale.
 RELATED_KIND = 12.0
+OTHER_FAMILY = 12.0
 ONE_OF_EACH = 4.0
 TWIN_PENALTY = 5.0
 SAME_KIND = 0.87
@@ -56,6 +58,7 @@ class Assortment:
         related = np.append(self._nearness(items), np.float32(0))[codes]
         scores = self.ranker.scores(items, rows).copy()
         scores += RELATED_KIND * related
+        scores -= OTHER_FAMILY * np.append(self._of_other_families(items), False)[codes]
         scores -= ONE_OF_EACH * _repeats(scores, codes)
         return scores
 
@@ -84,6 +87,13 @@ class Assortment:
         penalties = np.zeros(len(rows), np.float32)
         penalties[places] = TWIN_PENALTY * (ahead >= MOST_TWINS)
         return penalties
+
+    def _of_other_families(self, items: Rows) -> np.ndarray:
+        """Kinds that start with one word are a family. Ski boots go with skis, not snowboards."""
+        firsts = ["".join(stems_of(name)[:1]) for name in self._kinds[0]]
+        families = {word for word, count in Counter(firsts).items() if count > 1}
+        own = families & {firsts[code] for code in self._kinds[1][items] if code >= 0}
+        return np.array([bool(own) and word in families - own for word in firsts], bool)
 
     def _nearness(self, items: Rows) -> Floats:
         """Of each kind's name to those of the items."""

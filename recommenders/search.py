@@ -21,6 +21,8 @@ WORDS_WEIGHT = 1.0
 RERANKER_WEIGHT = 0.06
 # Where titles are names and there is no prose, "funny" means no film called Funny Games.
 WORDS_AMONG_NAMES = 0.2
+SENTENCE_WEIGHT = 2.0
+LITERAL = 0.5
 CLOSE_VALUES = 3
 RELATED = 0.3
 MOST_RERANKED = 40
@@ -65,27 +67,29 @@ class TextSearch:
                 self._keywords = Keywords.of(catalog.schema, cells)
             return self._keywords
 
-    def matches(self, description: str, rows: Rows) -> Matches:
+    def matches(self, description: str, rows: Rows, wording: str = "") -> Matches:
+        """`wording` is the shopper's whole sentence, which tells more than its summary."""
         catalog, schema = self._catalog, self._catalog.schema
         query = self.keywords.mended(
             catalog.synonyms.applied(description), catalog.encoder.has_word
         )
-        meanings, shares = self._meanings(query, rows), self.keywords.shares(query)
+        sentence = catalog.synonyms.applied(wording) or query
+        meanings, shares = self._meanings(query, sentence, rows), self.keywords.shares(query)
         is_worded = schema.descriptive_titles or schema.has_prose
         # A need is put in words that no listing has together, and a product in words that one has.
-        literal = min(float(shares.max()), 1.0) ** 2
+        literal = min(float(shares.max()), 1.0) ** (4 if wording else 2)
         scores = meanings.copy()
         scores += (WORDS_WEIGHT if is_worded else WORDS_AMONG_NAMES) * literal * shares[rows]
         is_english = catalog.manifest.text_model == ENGLISH_MODEL
         if is_worded and is_english and len(rows) > 1 and self._has(reranker()):
             places = best(scores, MOST_RERANKED)
-            logits = self._reranked(query, rows[places])
-            gain = RERANKER_WEIGHT * max(literal, 0.3)
+            logits = self._reranked(query if literal > LITERAL else sentence, rows[places])
+            gain = RERANKER_WEIGHT * max(literal, 0.25)
             scores[places[: len(logits)]] += gain * (logits - logits.min())
         share, cosine = shares[rows].max(initial=0), meanings.max(initial=0)
         return Matches(scores, any(share >= own[0] and cosine >= own[1] for own in CLOSE))
 
-    def _meanings(self, query: str, rows: Rows) -> Floats:
+    def _meanings(self, query: str, sentence: str, rows: Rows) -> Floats:
         """The cosine with each row's text, and a bonus for a close value.
 
         A short text is mostly its title, and a title such as "Scared Stiff" says less about an
@@ -94,7 +98,9 @@ class TextSearch:
         import torch
 
         catalog = self._catalog
-        wanted = catalog.encoder.encode([query])[0]
+        vectors = catalog.encoder.encode(list(dict.fromkeys([query, sentence])))
+        wanted = vectors[0] + SENTENCE_WEIGHT * vectors[-1]
+        wanted /= np.linalg.norm(wanted)
         # The vectors are stored in half precision, which only torch multiplies quickly.
         table, half = torch.from_numpy(self._vectors), torch.from_numpy(wanted).half()
         if len(rows) * 6 < len(table):

@@ -102,7 +102,10 @@ def _from_fields(
         cells = [own.record[column.name] for own in holding if column.kind != "boolean"]
         needed += [str(v) for cell in cells for v in (cell if isinstance(cell, list) else [cell])]
         if result := worked_out(holding, column, say.english):
-            sentences.append(worked_out(holding, column, say))
+            # Among many figures, the answer would come too late.
+            sentences.insert(
+                0 if len(holding) > 2 else len(sentences), worked_out(holding, column, say)
+            )
             text = with_names(result, brief.names)
             brief.facts.append(Fact(evidence("search", "comparison", text), result))
     brief.plain, brief.needed = " ".join(sentences), needed

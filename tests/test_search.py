@@ -22,6 +22,8 @@ GEAR = [
     ("board", "Drift", "Snowboards", "A soft snowboard for beginners."),
     ("board-2", "Crest", "Snowboards", "A stiff snowboard for speed."),
     ("binding", "Clamp", "Snowboard Bindings", "Holds your boots to any snowboard."),
+    ("skis", "Drift 20th Edition", "Skis", "Soft skis for beginners."),
+    ("ski-binding", "Latch", "Ski Bindings", "Holds your boots to any ski."),
     ("gloves", "Ember", "Gloves", "Insulated gloves that keep your fingers warm."),
     ("suede", "Rover", "Gloves", "Made of calfskin."),
     ("faux", "Urban", "Gloves", "Made of faux leather."),
@@ -152,11 +154,21 @@ def test_a_kind_that_only_titles_name_is_found_there(store):
     assert (ids(turn), turn["relaxed"]) == (["bell"], [])
 
 
+@pytest.mark.parametrize(
+    ("message", "name", "item"),
+    [("tell me about the drift 20th", "drift", "skis"), ("is the drift good", "drift", "board")],
+)
+def test_a_name_that_was_cut_short_links_as_far_as_the_message_spells_it(
+    store, message, name, item
+):
+    assert ids(Shopper(store, llm_replies=False).says(message, f'ask "{name}"')) == [item]
+
+
 def test_without_events_complements_are_of_related_and_varied_kinds(store):
     items = recommend(store, Query(goes_with=["board"], k=4))
     assert items[0]["id"] == "binding" and items[0]["reason"] == "Goes with Drift"
     kinds = [item["type"] for item in items]
-    assert "Snowboards" not in kinds and len(set(kinds)) >= 3
+    assert not {"Snowboards", "Skis", "Ski Bindings"} & set(kinds) and len(set(kinds)) >= 3
 
 
 def test_a_wish_that_only_the_same_kind_meets_is_set_aside_for_complements(store):

@@ -142,9 +142,10 @@ class Search(_Cut):
 
     tool: Literal["search"] = "search"
     description: str = Field(min_length=1)
+    wording: str = Field(default="", description="The shopper's own sentence, if there is one")
 
     def apply(self, engine: Engine, bus: Bus) -> Bus:
-        scores, is_close = engine.search.matches(self.description, bus.rows)
+        scores, is_close = engine.search.matches(self.description, bus.rows, self.wording)
         bus = replace(bus, description=self.description, is_close=is_close)
         return self.cut(engine, bus.adding(np.float32(DESCRIPTION_WEIGHT) * scores))
 

@@ -87,8 +87,10 @@ def _show(summary: Json) -> None:
             show_table([heading, "Times", note], rows)
     if items := summary["items"][:IN_TERMINAL]:
         out.print()
-        rows = [(own["title"], own["shown"], own["clicked"], own["carted"]) for own in items]
-        show_table(["Item", "Shown", "Clicked", "Added to the cart"], rows)
+        rows = [
+            (own["title"], own["id"], own["shown"], own["clicked"], own["carted"]) for own in items
+        ]
+        show_table(["Item", "Id", "Shown", "Clicked", "Added to the cart"], rows)
 
 
 def _write_html(path: Path, summary: Json, catalog: Catalog, period: str) -> None:

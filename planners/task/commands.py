@@ -4,12 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, cast
 
-from ...catalog import Clause, Condition
+from ...catalog import ANY_TEXT, Clause, Condition
 from ...tools import Order
 from .joining import without
 from .linking import Linker
 from .request import MOST_ITEMS, Intent, Reading, Request
 from .syntax import NUMBER, QUOTED, Formula, RefusedError, Tokens, unquoted
+
+LONGEST_WORDING = 300
 
 
 @dataclass(frozen=True)
@@ -271,6 +273,9 @@ def apply_all(commands: list[Command], linker: Linker) -> Reading:
     for command in commands:
         command.apply(reading, linker)
     request, searches = reading.request, any(command.searches for command in commands)
+    is_worded = all(own.columns <= {ANY_TEXT} for own in request.conditions)
+    if request.description and is_worded and verbs <= {"describe", "want", "avoid", "never", "new"}:
+        request.wording = linker.view.message[:LONGEST_WORDING]
     # A choice or a count is made under the message's conditions. Other questions stand beside them.
     leading = [q for q in reading.asked if q.sql or q.intent in ("choose", "count", "values")]
     if question := next(iter(leading or ([] if searches else reading.asked)), None):

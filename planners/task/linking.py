@@ -16,9 +16,11 @@ from .own_tools import OwnTools
 from .request import Call, Reading
 from .search import SearchState
 from .syntax import Formula, Operand, RefusedError, Test, is_item, quoted, unquoted
-from .view import View
+from .view import Listed, View
 
 FEW_CHOICES = 8
+FEW_NAMESAKES = 3
+SPARSE = 0.25
 
 
 @dataclass
@@ -70,6 +72,14 @@ class Linker:
         alike = [own for own in offered if words and set(words) <= set(stems_of(own.title))]
         told = [o.id for o in alike if any(spells(self.view.message, note) for note in o.notes)]
         item = told[0] if told and item not in told and len(words) == 1 else item
+        # A reader may cut a name short: "the custom 20th" is not the Custom.
+        item = self._spelt_further(words, alike) or item
+        if item is None and len(words) == 1 and catalog.schema.has_prose:
+            # A shop's product goes by a word of its name that few others have.
+            rows = [
+                own for own in catalog.names.having(words[0]) if catalog.ids[own] in catalog.row_of
+            ]
+            item = catalog.ids[rows[0]] if 0 < len(rows) <= FEW_NAMESAKES else None
         if all(item != own.id for own in offered) and not spells(self.view.said, name):
             if item is None or not self.reading.language:
                 raise RefusedError("no such item", f'The shopper did not name "{name}".')
@@ -77,6 +87,19 @@ class Linker:
         if item is None and (typed := self.view.as_typed(name)) not in self.reading.unknown:
             self.reading.unknown.append(typed)
         return [item] if item else []
+
+    def _spelt_further(self, words: list[str], alike: list[Listed]) -> str | None:
+        """The item whose title goes on from those words as the message does."""
+        typed, size = stems_of(self.view.message), len(words)
+        longer = [
+            typed[n : n + size + 1]
+            for n in range(len(typed) - size)
+            if typed[n : n + size] == words
+        ]
+        # A short word such as "in" or "and" goes on with many a title by chance.
+        longer = [run for run in longer if len(run[-1]) > 3 or not run[-1].isalpha()]
+        found = (own.id for own in alike if stems_of(own.title)[: size + 1] in longer)
+        return next(found, None)
 
     def calls(self, tool: str, items: list[str], given: Sequence[tuple[str, Any]]) -> list[Call]:
         return self.tools.calls(tool, items, given, self.view.said, self.search.last_call)
@@ -200,6 +223,8 @@ class Linker:
         if catalog.schema.descriptive_titles and column.role == "maker":
             # Shops often leave the brand empty, or misspell it, where the title has it.
             clauses.append(Clause(column="title", op="mentions", value=first.text))
+        if catalog.schema.has_prose and self._is_sparse(column):
+            clauses.append(Clause(column=ANY_TEXT, op="mentions", value=first.text))
         is_same = stems_of(first.text) == stems_of(text) or len(values) == 1
         label = first.text if is_same else text
         offered = any(clauses[0] in own.clauses for own in self.search.familiar)
@@ -208,6 +233,15 @@ class Linker:
         if len(label) < 3 or not any(map(str.isalpha, label)) or self._is_shared(first):
             label = f"{column.name.replace('_', ' ')} {label}"
         return Condition(label=label, any_of=tuple(clauses), guessed=guessed)
+
+    def _is_sparse(self, column: Column) -> bool:
+        """Where a shop fills in a column for a few items, the others say it in their text."""
+        filled = sum(own.items for own in self.catalog.values.all if own.column == column.name)
+        return (
+            not column.role
+            and filled < SPARSE * len(self.catalog.offered)
+            and "size" not in column.name
+        )
 
     def _is_shared(self, value: Value) -> bool:
         """One name can be a film's director and its actor."""

@@ -68,7 +68,7 @@ def make_plan(
         # A cut here would leave a description or an order too little to choose from.
         steps.append(GoesWith(ids=companions, other_kinds=is_open, most=2**62, share=1))
     if search.description:
-        steps.append(Search(description=search.description, most=most))
+        steps.append(Search(description=search.description, wording=search.wording, most=most))
     if examples := known(search.examples):
         steps.append(Similar(ids=examples, most=most))
     tastes = known([*history[-LONGEST_HISTORY:], *search.seen, *search.liked])

@@ -37,8 +37,8 @@ class Reader(Protocol):
 
 
 # Below this, an LLM reads the message again. It is higher where a check has a doubt.
-UNSURE = 0.25
-UNSURE_WITH_A_DOUBT = 0.4
+UNSURE = 0.2
+UNSURE_WITH_A_DOUBT = 0.25
 
 
 @dataclass(frozen=True)

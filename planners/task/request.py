@@ -39,6 +39,7 @@ class Request(BaseModel):
     others: bool = Field(default=False, description="Leave out the items shown so far")
     questions: bool | None = Field(default=None, description="Whether questions are welcome")
     description: str = ""
+    wording: str = Field(default="", description="The whole sentence that `description` sums up")
     order_by: str | None = None
     descending: bool = False
     then_by: list[Order] = Field(default=[], description="What settles ties of `order_by`")

@@ -63,6 +63,7 @@ class Subject(_Lasting):
     examples: list[str] = []
     goes_with: list[str] = []
     description: str = ""
+    wording: str = ""
     orders: list[Order] = []
     passed_over: list[str] = []
 
@@ -155,7 +156,10 @@ class SearchState(Subject):
             examples, companions = self.examples, self.goes_with
         anew = request.intent == "swap" or "describe" in request.forget
         needs = _joined(["" if anew else self.description, request.description], without=[""])
+        # One sentence stands for the description only while that is all that was described.
+        wording = request.wording if needs == [request.description] else self.wording
         return {
+            "wording": wording if len(needs) == 1 else "",
             "examples": _joined(examples, without=request.disliked),
             "goes_with": companions,
             "description": ", ".join(needs)[-LONGEST_DESCRIPTION:],
@@ -182,7 +186,9 @@ class SearchState(Subject):
     def without_subject(self) -> "SearchState":
         kept = [old for old in self.conditions if old.negated or old.lasting]
         fresh = {name: [] for name in ("examples", "goes_with", "orders", "acts")}
-        return self.model_copy(update=fresh | {"conditions": kept, "description": ""})
+        return self.model_copy(
+            update=fresh | {"conditions": kept, "description": "", "wording": ""}
+        )
 
     def undone(self) -> "SearchState":
         last = dict(self.earlier[-1]) if self.earlier else {}

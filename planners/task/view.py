@@ -22,6 +22,7 @@ SAMPLED_VALUES = 2
 MOST_NEAR = 10
 MOST_NAMED = 5
 MOST_TITLED = 3
+STRAY = 10
 TITLED_SHARE = 0.8
 LONGEST_VALUE = 40
 LONGEST_TITLE = 36
@@ -129,6 +130,7 @@ def view_of(
     wordings = list(dict.fromkeys([catalog.synonyms.applied(message), message]))
     near = [value for text in wordings for value in catalog.values.near(text, valued, MOST_NEAR)]
     near = list(dict.fromkeys([*_kinds_titled(catalog, wordings[0], near), *near]))
+    near = [value for value in near if not _is_a_stray(value, near, catalog)]
     spelt = [value for _, values in catalog.values.mentions(message) for value in values]
     shown = catalog.fetch(catalog.rows_of(search.last_list))
     places = {item: f"#{place}" for place, item in enumerate(search.last_list, 1)}
@@ -154,6 +156,19 @@ def view_of(
         last=_last(search, " ".join(it)),
         asked=_asked(search),
         earlier=tuple(earlier),
+    )
+
+
+def _is_a_stray(value: Value, near: list[Value], catalog: Catalog) -> bool:
+    """Beside "women's shoes", the kind "Women's" that one item was given would only mislead."""
+    column, own = catalog.schema.kind_column, set(stems_of(value.text))
+    if not column or value.column != column.name or column.kind != "category":
+        return False
+    return any(
+        other.column == value.column
+        and other.items > STRAY * value.items
+        and own < set(stems_of(other.text))
+        for other in near
     )
 
 
@@ -195,6 +210,9 @@ def shown_columns(catalog: Catalog) -> tuple[Shown, ...]:
 def written(condition: Condition) -> str:
     """A condition's tests in the language of commands."""
     parts = [own for own in condition.any_of if isinstance(own, AllOf) or own.column != "title"]
+    # The text only stands in for a column's value that it repeats.
+    valued = {own.value for own in parts if isinstance(own, Clause) and own.op == "is"}
+    parts = [p for p in parts if isinstance(p, AllOf) or p.op == "is" or p.value not in valued]
     said, before = [], None
     for part in (parts or condition.any_of)[:4]:
         if isinstance(part, AllOf):

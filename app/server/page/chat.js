@@ -59,6 +59,8 @@ function openTurn(text) {
       if (turn.items.length && !list.childElementCount) list.replaceChildren(cards(turn, shop));
       reply.textContent = turn.reply;
       reply.classList.remove("waiting");
+      // A shopper should read that these are not what they asked for before they see them.
+      if (turn.relaxed.length) list.before(reply);
       if (turn.act === "chat") return;
       document.querySelector(".answers")?.remove();
       node.append(answers(turn, say), element("div", { class: "notes" }, reasoning(turn), sources(turn)));
