@@ -9,8 +9,8 @@ import typer
 from typer import Argument, Option
 
 from ..errors import InputError, RechainError
-from .eval_cli import evaluate
-from .options import (
+from .commands.eval_cli import evaluate
+from .commands.options import (
     AsJson,
     CatalogFolder,
     CriticModel,
@@ -32,8 +32,8 @@ from .options import (
     Where,
     reads_files,
 )
+from .commands.train_cli import train
 from .server.limits import Limits
-from .train_cli import train
 
 app = typer.Typer(
     help="Turn a catalog into a conversational recommender.",
@@ -53,7 +53,7 @@ def demo(
     trace: ShowTrace = False,
 ) -> None:
     """Build a film catalog, once, and chat with it in the terminal."""
-    from .demo import demo_catalog
+    from .commands.demo import demo_catalog
 
     if web:
         serve(demo_catalog(), model=model)
@@ -134,7 +134,8 @@ def chat(
     trace: ShowTrace = False,
 ) -> None:
     """Talk to the assistant."""
-    from .chat import Chat, opened_agent
+    from .commands.chat import Chat
+    from .opening import opened_agent
 
     options = {"reflection": reflection, "demonstrations": demonstrations, "where": where}
     options |= _roles(planner_model, responder_model, critic_model)
@@ -252,7 +253,7 @@ def dialogue(
     as_json: AsJson = False,
 ) -> None:
     """Talk to the assistant in another task than recommending."""
-    from .dialogue import converse
+    from .commands.dialogue import converse
 
     converse(task, policy, model, cases, case, as_json)
 
@@ -266,7 +267,7 @@ def profile(
     as_json: AsJson = False,
 ) -> None:
     """Show or erase what is remembered of a shopper."""
-    from .profiles import erase_user, show_user
+    from .commands.profiles import erase_user, show_user
 
     if erase:
         erase_user(catalog, state, user)
@@ -280,7 +281,7 @@ def recommend(catalog: CatalogFolder, as_json: AsJson = False) -> None:
 
     For example: {"liked": ["1", "50"], "where": "year >= 1990", "k": 10}
     """
-    from .recommend import answer_lines
+    from .commands.recommend import answer_lines
 
     if not answer_lines(catalog, as_json):
         raise typer.Exit(1)
@@ -298,7 +299,7 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Time the tools on made-up catalogs with untrained weights, beside pandasql."""
-    from .evaluating import show_speed
+    from .commands.evaluating import show_speed
 
     sizes = size or ([] if build_size else [10_000, 100_000, 1_000_000])
     show_speed(sizes, build_size or [], keep, as_json)
@@ -309,7 +310,7 @@ def _roles(planner: str | None, responder: str | None, critic: str | None) -> di
 
 
 def _tools(names: list[str] | None) -> list[Any]:
-    from .own_tools import imported
+    from .commands.own_tools import imported
 
     return [tool for name in names or () for tool in imported(name)]
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import httpx
 import uvicorn
-from rechain.app.chat import opened_agent
+from rechain.app.opening import opened_agent
 from rechain.app.server.api import make_app
 from rechain.app.server.conversations import Conversations
 from rechain.app.server.guard import Access

@@ -9,7 +9,7 @@ from ...catalog import Catalog, read_manifest
 from ...errors import RechainError
 from ...graphs.components import restricted
 from ...graphs.state import Json
-from ..chat import Opened
+from ..opening import Opened
 from .welcome import starters_of, welcome
 
 RETRY_SECONDS = 8

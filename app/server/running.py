@@ -9,8 +9,8 @@ from typing import Any
 import uvicorn
 
 from ...errors import InputError
-from ..chat import opened_agent
 from ..display import err, text
+from ..opening import opened_agent
 from .api import make_app
 from .conversations import Conversations
 from .guard import Access

@@ -7,13 +7,13 @@ from typing import Literal
 
 from ...errors import InputError
 from ...graphs.components import Model, make_components
-from ...graphs.rehearsal import Rehearsal
 from ...graphs.state import Json
 from ...planners.policy import NeverAsk, Policy, Situation, read_task
 from ...planners.policy.episodes import Outcome, Practice
 from ..held_out import Group, HeldOut
 from ..records import ITEMS, TURNS, Case, Exchange, Shown, Utterance
 from ..simulators import llm_shopper, scripted_shopper
+from .rehearsal import Rehearsal
 
 
 @dataclass

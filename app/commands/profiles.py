@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from ..catalog import Catalog, read_manifest
-from ..graphs import erase_profile, read_profile
-from .display import out, text, write_json
-from .state import opened_state
+from ...catalog import Catalog, read_manifest
+from ...graphs import erase_profile, read_profile
+from ..display import out, text, write_json
+from ..state import opened_state
 
 
 def show_user(folder: Path, state: str | None, user: str, as_json: bool) -> None:

@@ -102,8 +102,8 @@ def reader(
 ) -> None:
     """Train the small model that reads shoppers: anew, or further on your own examples."""
     given = {name: value for name, value in locals().items() if value is not None}
-    from ..planners.reader.training import Training, train_reader
-    from . import display
+    from ...planners.reader.training import Training, train_reader
+    from .. import display
 
     with display.progress() as report:
         described = train_reader(Training.model_validate(given), out, report)

@@ -6,11 +6,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, ModelError
-from ..graphs import build_dialogue_agent
-from ..graphs.proactive import dialogue_task
-from ..planners.policy.cases import checked_case, filled, opening_of, read_cases
-from .display import err, out, show_error, text, write_json
+from ...errors import InputError, ModelError
+from ...graphs import build_dialogue_agent
+from ...graphs.proactive import dialogue_task
+from ...planners.policy.cases import checked_case, filled, opening_of, read_cases
+from ..display import err, out, show_error, text, write_json
 
 
 def converse(

@@ -60,7 +60,7 @@ def simulate(
     as_json: AsJson = False,
 ) -> None:
     """Let simulated shoppers look for an item that the tools never saw them like."""
-    from ..evals.dialogues import simulation_match
+    from ...evals.dialogues import simulation_match
     from .simulating import held_out, play
 
     match = simulation_match(
@@ -100,7 +100,7 @@ def one_turn(
     as_json: AsJson = False,
 ) -> None:
     """Answer one LLM-written request from the whole catalog, then rank 20 candidates."""
-    from ..evals.dialogues import one_turn_match
+    from ...evals.dialogues import one_turn_match
     from .simulating import held_out, play
 
     match = one_turn_match(held_out(catalog), agent, model, simulator_model)
@@ -143,7 +143,7 @@ def dialogue(
     as_json: AsJson = False,
 ) -> None:
     """Play a task between LLMs, and report the success rate and the turns that it took."""
-    from ..evals.dialogues import dialogue_match
+    from ...evals.dialogues import dialogue_match
     from .simulating import play
 
     match = dialogue_match(task, cases, policy, model, user_model, judge_model, cache)
@@ -192,7 +192,7 @@ def load(
     as_json: AsJson = False,
 ) -> None:
     """Time the server under many conversations at once, and check that none is lost or mixed up."""
-    from ..evals.load import measure_load
+    from ...evals.load import measure_load
     from .evaluating import show_figures
 
     show_figures(

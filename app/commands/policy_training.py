@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..catalog import read_manifest
-from ..errors import InputError
-from ..evals.dialogues.protocols import model_names
-from ..evals.held_out import HeldOut
-from ..evals.practice import Players, dialogue_practice, shopping_practice
-from ..graphs.state import Json
-from ..llm.cache import CallCache
-from ..planners.policy import Task, read_task
-from ..planners.policy.cases import read_cases
-from ..planners.policy.design import Design, Reads
-from ..planners.policy.labelled import joined, read_labelled, split_off
-from ..planners.policy.plugin import PlugIn
-from ..planners.policy.reinforce import Reinforce
-from ..planners.policy.supervised import Supervised, agreement, predictions
-from ..planners.policy.training import CURVE, Record, Stage, train
-from ..recommenders.build import Progress
-from .display import out, progress, show_table, text, write_json
+from ...catalog import read_manifest
+from ...errors import InputError
+from ...evals.dialogues.protocols import model_names
+from ...evals.held_out import HeldOut
+from ...evals.practice import Players, dialogue_practice, shopping_practice
+from ...graphs.state import Json
+from ...llm.cache import CallCache
+from ...planners.policy import Task, read_task
+from ...planners.policy.cases import read_cases
+from ...planners.policy.design import Design, Reads
+from ...planners.policy.labelled import joined, read_labelled, split_off
+from ...planners.policy.plugin import PlugIn
+from ...planners.policy.reinforce import Reinforce
+from ...planners.policy.supervised import Supervised, agreement, predictions
+from ...planners.policy.training import CURVE, Record, Stage, train
+from ...recommenders.build import Progress
+from ..display import out, progress, show_table, text, write_json
 
 # On average a scripted shopper is met in two steps, with eight tries in each.
 EPISODES_A_SHOPPER = 16

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from langchain_core.tools import BaseTool
 
-from ..errors import InputError
+from ...errors import InputError
 
 
 def imported(name: str) -> list[BaseTool]:

@@ -4,11 +4,11 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from ..errors import InputError
-from ..graphs.components import make_components
-from ..llm.models import chat_model
-from ..planners.reader.writing import DemonstrationWriter
-from .display import out, progress, text
+from ...errors import InputError
+from ...graphs.components import make_components
+from ...llm.models import chat_model
+from ...planners.reader.writing import DemonstrationWriter
+from ..display import out, progress, text
 
 
 def write_demonstrations(

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from ..catalog.settings import first_problem
-from ..errors import InputError
-from ..recommenders import Engine
-from ..tools import Query, recommend
-from .display import show_cards, show_error, write_json
+from ...catalog.settings import first_problem
+from ...errors import InputError
+from ...recommenders import Engine
+from ...tools import Query, recommend
+from ..display import show_cards, show_error, write_json
 
 
 def answer_lines(catalog: Path, as_json: bool) -> bool:

@@ -7,14 +7,14 @@ from typing import cast
 from langchain_core.messages import AIMessageChunk, HumanMessage
 from langgraph.runtime import Runtime
 
-from ..planners.policy import Situation
-from ..tools import Bus, Step, run_steps
-from .agent import after_reflect
-from .components import Components
-from .context import NodeContext
-from .nodes import execute, plan, rechain, reflect, remember, respond
-from .nodes.choose_act import acted, situation
-from .state import Context, Json, State
+from ...graphs.agent import after_reflect
+from ...graphs.components import Components
+from ...graphs.context import NodeContext
+from ...graphs.nodes import execute, plan, rechain, reflect, remember, respond
+from ...graphs.nodes.choose_act import acted, situation
+from ...graphs.state import Context, Json, State
+from ...planners.policy import Situation
+from ...tools import Bus, Step, run_steps
 
 
 class _Offstage(NodeContext):

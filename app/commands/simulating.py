@@ -5,18 +5,18 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..catalog import read_manifest
-from ..errors import CatalogError, InputError
-from ..evals.dialogues import Match, Run, build_evaluation, compare, redial_match
-from ..evals.dialogues.graph import save_scores
-from ..evals.dialogues.scoring import LABELS, figure_rows, in_words, remarks
-from ..evals.held_out import HeldOut
-from ..evals.policies import compare_policies
-from ..evals.redial import build_redial_catalog
-from ..graphs.state import Json
-from ..planners.policy import load_policy
-from ..recommenders import Engine
-from .display import out, progress, show_table, text, write_json
+from ...catalog import read_manifest
+from ...errors import CatalogError, InputError
+from ...evals.dialogues import Match, Run, build_evaluation, compare, redial_match
+from ...evals.dialogues.graph import save_scores
+from ...evals.dialogues.scoring import LABELS, figure_rows, in_words, remarks
+from ...evals.held_out import HeldOut
+from ...evals.policies import compare_policies
+from ...evals.redial import build_redial_catalog
+from ...graphs.state import Json
+from ...planners.policy import load_policy
+from ...recommenders import Engine
+from ..display import out, progress, show_table, text, write_json
 
 MOST_CHANGES = 30
 

@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
-from .display import err, out, progress, show_table, text, write_json
+from ...errors import InputError
+from ..display import err, out, progress, show_table, text, write_json
 
 
 def show_ranking(items: Path, events: Path, as_json: bool, **options: Any) -> None:
-    from ..evals.ranking import evaluate_ranking
+    from ...evals.ranking import evaluate_ranking
 
     with progress() as report:
         results = evaluate_ranking(items, events, progress=report, **options)
@@ -39,7 +39,7 @@ def show_ranking(items: Path, events: Path, as_json: bool, **options: Any) -> No
 def show_requests(
     cases: Path, catalogs: Path, log: Path | None, as_json: bool, **options: Any
 ) -> None:
-    from ..evals.requests import play_requests, summary
+    from ...evals.requests import play_requests, summary
 
     results = []
     with ExitStack() as stack:
@@ -67,7 +67,7 @@ def show_figures(figures: dict[str, Any], as_json: bool) -> None:
 
 
 def show_speed(sizes: list[int], builds: list[int], keep: Path | None, as_json: bool) -> None:
-    from ..evals.speed import measure_build, measure_serving
+    from ...evals.speed import measure_build, measure_serving
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, progress() as report:
         folder = keep or Path(scratch)
