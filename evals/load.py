@@ -147,7 +147,7 @@ def _streamed_turn(text: str) -> Json | None:
     if last != "turn":
         return None
     reply = "".join(data["text"] for name, data in before if name == "reply")
-    is_whole = not before or (before[0][1], reply) == ({"items": turn["items"]}, turn["reply"])
+    is_whole = not before or (before[0][1].get("items"), reply) == (turn["items"], turn["reply"])
     return turn if is_whole else None
 
 
