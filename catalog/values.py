@@ -187,7 +187,7 @@ class ValueIndex:
 
     def vectors_of(self, column: str, texts: Sequence[str]) -> Floats:
         """A value that no offered item has gets zeros."""
-        places = {v.text: n for n, v in enumerate(self._meaningful) if v.column == column}
+        places = self._places[column]
         vectors = np.zeros((len(texts), self._vectors.shape[1]), np.float32)
         known = [n for n, text in enumerate(texts) if text in places]
         vectors[known] = self._vectors[[places[texts[n]] for n in known]]
@@ -240,6 +240,13 @@ class ValueIndex:
     @cached_property
     def _meaningful(self) -> list[Value]:
         return [value for value in self.all if carries_meaning(value, self._schema)]
+
+    @cached_property
+    def _places(self) -> dict[str, dict[str, int]]:
+        places = defaultdict[str, dict[str, int]](dict)
+        for place, value in enumerate(self._meaningful):
+            places[value.column][value.text] = place
+        return places
 
     @cached_property
     def _meaningful_columns(self) -> np.ndarray:

@@ -54,7 +54,7 @@ class ItemCF:
 
 @dataclass(frozen=True)
 class Transitions:
-    """PCTM (Petrov et al., 2026): smoothed log odds that an item follows each of the likes."""
+    """PCTM (arXiv 2608.19833): smoothed log odds that an item follows each of the likes."""
 
     odds: sparse.csr_array
 

@@ -111,10 +111,12 @@ def _telling(listing: Listing, asked: set[str]) -> list[Column]:
 
 
 def _ask(brief: Brief, outcome: Outcome, question: Question, say: Phrasebook) -> None:
-    act, timeline = outcome.act, outcome.catalog.schema.timeline
-    about = (
-        "decade" if timeline and timeline.name == question["about"] else spoken(question["about"])
-    )
+    act, schema = outcome.act, outcome.catalog.schema
+    column = schema.by_name.get(question["about"])
+    about = "decade" if column and column is schema.timeline else spoken(question["about"])
+    if column and column.is_tags and not column.role:
+        # A list's header, such as "tags", says less than its values do.
+        act, about = "ask_narrower", "one"
     options = question["options"] if act != "ask_reaction" else []
     brief.question = say(act, about=about, options=say.listed(options, "or"))
     if act == "ask_example":

@@ -1,5 +1,6 @@
 """Names, values and wishes as a shop assistant says them."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,7 +38,13 @@ def names_of(records: Sequence[Record], schema: Schema) -> list[str]:
 
 
 def spoken(column_name: str) -> str:
-    return column_name.removeprefix("is_").removeprefix("has_").replace("_", " ")
+    """A column's name as a shopper would say it.
+
+    >>> spoken("pricerange"), spoken("vendor"), spoken("has_parking")
+    ('price range', 'brand', 'parking')
+    """
+    words = column_name.removeprefix("is_").removeprefix("has_").replace("_", " ")
+    return "brand" if words == "vendor" else re.sub(r"(?<=\w{4})(range|name)$", r" \1", words)
 
 
 def amount(column: Column, value: Any) -> str:

@@ -1,15 +1,17 @@
 import json
 import random
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 import pytest
 from rechain.errors import InputError
-from rechain.planners.policy import Situation, Task, load_policy, read_task
+from rechain.planners.policy import Candidate, Situation, Split, Task, load_policy, read_task
 from rechain.planners.policy.design import Design
 from rechain.planners.policy.episodes import Outcome, Practice
 from rechain.planners.policy.labelled import read_labelled
 from rechain.planners.policy.loading import DEFAULT_FOLDER, SavedPlugIn
 from rechain.planners.policy.reinforce import Reinforce
+from rechain.planners.policy.rollouts import Rollouts
 from rechain.planners.policy.training import train
 from scripted import Shopper
 
@@ -46,6 +48,40 @@ def test_it_learns_from_a_reward_that_comes_only_at_the_end(tmp_path, seed, trie
     assert all(pick_lock(SavedPlugIn(tmp_path, LOCK), heavy).success for heavy in CODES)
     assert len(ET.parse(tmp_path / "curve.svg").findall(".//{*}polyline")) == 2
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".safetensors", ".svg"}
+
+
+def pick_question(policy, reaches):
+    """Only the question of most reach pays, wherever it stands."""
+    questions = {
+        f"ask_attribute:{n}": Candidate(
+            "ask_attribute", Split(str(n), (), 1), {"question.reach": reach}
+        )
+        for n, reach in enumerate(reaches)
+    }
+    situation = Situation((), ("recommend", "ask_attribute"), questions=questions)
+    _, split = situation.resolved(policy.choose(situation))
+    is_best = bool(split) and reaches[int(split.column)] == max(reaches)
+    return Outcome([float(is_best)], is_best)
+
+
+@pytest.mark.parametrize("method", ["rollouts", "reinforce"])
+def test_it_learns_to_choose_among_questions_by_their_signals(tmp_path, method):
+    draw = random.Random(0)
+    cases = [draw.sample([0.1, 0.3, 0.5, 0.7, 0.9], draw.randint(2, 4)) for _ in range(120)]
+    practice = Practice(pick_question, cases[:80], cases[80:100])
+    stages = {
+        "rollouts": Rollouts(practice, 480, cases=8, encoder_rate=0),
+        "reinforce": Reinforce(practice, 1920, 1.0, tries=8),
+    }
+    train(Design.of(read_task("recommendation"), reads="bus"), [stages[method]], tmp_path)
+    policy = load_policy(tmp_path)
+    assert all(pick_question(policy, case).success for case in cases[100:])
+
+
+def test_a_plug_in_that_knows_no_candidate_questions_still_picks_acts(engine):
+    stored = Path(__file__).parent / "stored" / "plugin-1"
+    turn = Shopper(engine, policy=stored).says("a drama", 'want genres = "Drama"')
+    assert turn["act"].startswith("ask_") and turn["question"]
 
 
 def test_a_killed_training_ends_as_an_unbroken_one(tmp_path):
@@ -189,12 +225,26 @@ def test_an_owner_trains_on_their_catalog(
     status, out, _ = rechain(
         "train", "policy", "--catalog", film_folder, "--out", tmp_path / "p", *options
     )
-    assert status == 0 and [point["seen"] for point in json.loads(out)["points"]] == [0, 8]
+    seen = [(point["stage"], point["seen"]) for point in json.loads(out)["points"]]
+    rollouts = [("rollouts", 0), ("rollouts", 1)] * (simulator == "scripted")
+    assert status == 0 and seen == [*rollouts, ("self-play", 0), ("self-play", 8)]
     assert bool(server.requests) == (simulator == "llm")
     used = rechain(
         "eval", "simulate", "--catalog", film_folder, "--users", 2, "--policy", tmp_path / "p"
     )
     assert used[0] == 0
+
+
+def test_a_plug_in_does_not_ask_where_questions_cost_more_than_they_gain(
+    rechain, held_out, film_folder, tmp_path
+):
+    shop, questions = ["--catalog", film_folder], {}
+    for cost in (0, 1):
+        folder, options = tmp_path / str(cost), ["--episodes", 400, "--validate-on", 30]
+        rechain("train", "policy", *shop, *options, "--question-cost", cost, "--out", folder)
+        found = rechain("eval", "policies", *shop, "--users", 30, "--policy", folder, "--json")
+        questions[cost] = json.loads(found[1])["policies"][str(folder)]["questions"]
+    assert questions[0] > 0 == questions[1]
 
 
 def test_the_shipped_plug_in_is_small_and_saw_no_labelled_dialogue():

@@ -3,8 +3,10 @@
 import random
 
 import numpy as np
+import pandas as pd
 import pytest
 from rechain.planners.policy import RulePolicy, splits_of
+from rechain.recommenders import Engine, build_catalog
 from scripted import Shopper, ids
 
 DRAMA = 'want genres = "Drama"'
@@ -24,7 +26,7 @@ class Inquisitive:
         self.draw = random.Random(seed)
 
     def choose(self, situation):
-        return self.draw.choice(situation.allowed[1:] or situation.allowed)
+        return self.draw.choice(situation.choices[1:] or situation.allowed)
 
 
 def typed(shopper, request):
@@ -54,6 +56,56 @@ def test_one_question_a_turn_with_items_and_none_that_was_answered(engine, seed)
             declined.add(about)
             turn = typed(shopper, {"intent": "more"})
     assert "?" not in turn["reply"]
+
+
+class Names:
+    def __init__(self, choice):
+        self.choose = lambda _: choice
+
+
+def test_a_policy_picks_a_candidate_question_by_its_name(engine):
+    watcher = Prefers()
+    typed(Shopper(engine, policy=watcher), {"intent": "find"})
+    columns = [name.removeprefix("ask_attribute:") for name in watcher.seen[0].questions]
+    assert sorted(columns) == ["genres", "price", "studio", "year"]
+    for column in columns:
+        turn = typed(Shopper(engine, policy=Names(f"ask_attribute:{column}")), {"intent": "find"})
+        assert (turn["act"], turn["question"]["about"]) == ("ask_attribute", column)
+    with pytest.raises(ValueError, match="ask_attribute:cost"):
+        typed(Shopper(engine, policy=Names("ask_attribute:cost")), {"intent": "find"})
+
+
+def lamps(folder, **columns):
+    table = pd.DataFrame({"id": range(60), "title": [f"Lamp {n}" for n in range(60)], **columns})
+    build_catalog(table, out=folder)
+    return Shopper(Engine.open(folder), policy=Prefers("ask_attribute"), llm_replies=False)
+
+
+def test_mixed_tags_are_asked_about_by_options_of_one_kind_and_not_by_their_header(tmp_path):
+    colours, others = ["black", "white", "red", "blue"], ["parts", "clearance", "outdoor"]
+    tags = [f"{colours[n % 4]}|{others[n % 3]}" for n in range(60)]
+    turn = typed(lamps(tmp_path, tags=tags), {"intent": "find"})
+    options = turn["question"]["options"]
+    assert len(options) == 3 and set(options) <= set(colours)
+    assert "tags" not in turn["reply"].rpartition(". ")[2]
+
+
+def test_a_value_is_not_offered_beside_one_that_it_always_comes_with(tmp_path):
+    paths = ["Indoor|Desk", "Indoor|Desk", "Indoor|Floor", "Garden|Solar", "Workshop|Clamp"]
+    turn = typed(lamps(tmp_path, categories=paths * 12), {"intent": "find"})
+    options = set(turn["question"]["options"])
+    assert len(options) == 3 and all(len(options & set(own.split("|"))) < 2 for own in paths)
+
+
+def test_a_shop_asks_for_a_colour_or_maker_only_within_one_kind(northfell):
+    def open_columns(request):
+        watcher = Prefers()
+        typed(Shopper(Engine.open(northfell), policy=watcher, items=1), request)
+        return {own.split.column for own in watcher.seen[0].questions.values()}
+
+    jackets = {"label": "Jackets", "any_of": [{"column": "type", "op": "is", "value": "Jackets"}]}
+    assert open_columns({"intent": "find"}) == {"type", "price"}
+    assert {"color", "vendor"} <= open_columns({"intent": "find", "conditions": [jackets]})
 
 
 def test_a_stated_column_is_only_narrowed(engine):

@@ -19,6 +19,7 @@ from ...planners.policy.design import Design, Reads
 from ...planners.policy.labelled import joined, read_labelled, split_off
 from ...planners.policy.plugin import PlugIn
 from ...planners.policy.reinforce import Reinforce
+from ...planners.policy.rollouts import Rollouts
 from ...planners.policy.supervised import Supervised, agreement, predictions
 from ...planners.policy.training import CURVE, Record, Stage, train
 from ...recommenders.build import Progress
@@ -26,6 +27,7 @@ from ..display import out, progress, show_table, text, write_json
 
 # On average a scripted shopper is met in two steps, with eight tries in each.
 EPISODES_A_SHOPPER = 16
+EPISODES_A_ROLLOUT = 6
 LLM_EPISODES = 200
 LLM_VALIDATION = 10
 LLM_ROUNDS = 4
@@ -46,11 +48,12 @@ class Training:
     simulator: Literal["scripted", "llm"]
     episodes: int | None
     validate_on: int | None
+    question_cost: float | None
     encoder: str | None
     tune: bool
     encoder_rate: float
     tokens: int | None
-    reads: Reads
+    reads: Reads | None
     model: str | None
     user_model: str | None
     judge_model: str | None
@@ -65,18 +68,23 @@ def train_policy(options: Training, folder: Path, as_json: bool) -> None:
         raise InputError("There is nothing to learn from. Give --catalog, --cases or --labelled.")
     if options.catalog and task.name != "recommendation":
         raise InputError(f"--catalog is for recommendation, not for the task {task.name!r}.")
+    if options.question_cost is not None and not options.catalog:
+        raise InputError("--question-cost is for self-play on a --catalog.")
     if options.labelled_validation and not options.labelled:
         raise InputError("--labelled-validation needs --labelled to train on.")
     chosen = {"encoder": _encoder(options.encoder), "tokens": options.tokens}
+    # A scripted shopper's words teach nothing about real ones.
+    has_words = options.labelled or options.cases or options.simulator == "llm"
+    reads = options.reads or ("both" if has_words or options.tune or options.encoder else "bus")
     design = Design.of(
         task,
-        tuned=options.tune and options.reads != "bus",
-        reads=options.reads,
+        tuned=options.tune and reads != "bus",
+        reads=reads,
         **{name: value for name, value in chosen.items() if value},
     )
     with progress() as report:
         stages += [_supervised(options, task)] if options.labelled else []
-        stages += [_shopping(options, task, report)] if options.catalog else []
+        stages += _shopping(options, task, report) if options.catalog else []
         stages += [_self_play(options, task, options.cases)] if options.cases else []
         record = train(design, stages, folder, options.seed, _settings(options, task), report)
     _show(record, folder, as_json)
@@ -96,7 +104,7 @@ def _supervised(options: Training, task: Task) -> Stage:
     return Supervised(*examples, options.epochs, options.batch, encoder_rate=options.encoder_rate)
 
 
-def _shopping(options: Training, task: Task, report: Progress) -> Stage:
+def _shopping(options: Training, task: Task, report: Progress) -> list[Stage]:
     scripted = options.simulator == "scripted"
     episodes = options.episodes or (80_000 if scripted else LLM_EPISODES)
     practice = shopping_practice(
@@ -106,12 +114,16 @@ def _shopping(options: Training, task: Task, report: Progress) -> Stage:
         seed=options.seed,
         simulator=options.simulator,
         model=options.model,
+        question_cost=options.question_cost,
     )
-    step = (
-        {"cases": min(64, -(-episodes // 400)), "tries": 8} if scripted else {"rounds": LLM_ROUNDS}
-    )
-    rate = options.encoder_rate / 6
-    return Reinforce(practice, episodes, task.reward.discount, encoder_rate=rate, **step)
+    rate, discount = options.encoder_rate / 6, task.reward.discount
+    if not scripted:
+        return [Reinforce(practice, episodes, discount, rounds=LLM_ROUNDS, encoder_rate=rate)]
+    cases = min(64, -(-episodes // 400))
+    return [
+        Rollouts(practice, max(episodes // EPISODES_A_ROLLOUT, 1), cases, rate),
+        Reinforce(practice, episodes, discount, cases, tries=8, head_rate=1e-3, encoder_rate=rate),
+    ]
 
 
 def _self_play(options: Training, task: Task, file: Path) -> Stage:
@@ -145,6 +157,8 @@ def _settings(options: Training, task: Task) -> Json:
         name: getattr(options, name)
         for name in ("simulator", "episodes", "validate_on", "batch", "encoder_rate")
     }
+    if options.question_cost is not None:
+        settings["question_cost"] = options.question_cost
     if options.cases:
         settings["cases"] = digests(options.cases, options.validation_cases)
         settings |= {"task_version": task.fingerprint, "samples": options.samples}

@@ -37,6 +37,10 @@ def policy(
     validate_on: Annotated[
         int | None, Option(min=1, help="Cases to select on. Default: 1,000, or 10 with LLMs.")
     ] = None,
+    question_cost: Annotated[
+        float | None,
+        Option(min=0, max=1, help="The chance of a hit that a question must add. Default: 0.05."),
+    ] = None,
     encoder: Annotated[
         str | None, Option(help="A transformers model or its folder. Default: all-MiniLM-L6-v2.")
     ] = None,
@@ -46,8 +50,9 @@ def policy(
     ] = 5e-5,
     tokens: Annotated[int | None, Option(min=8, help="How many it reads at once.")] = None,
     reads: Annotated[
-        Literal["both", "text", "bus"], Option(help="What the plug-in sees.")
-    ] = "both",
+        Literal["both", "text", "bus"] | None,
+        Option(help="What the plug-in sees. Default: both, or bus with scripted shoppers alone."),
+    ] = None,
     model: ModelName = None,
     user_model: UserModel = None,
     judge_model: JudgeModel = None,

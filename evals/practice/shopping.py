@@ -1,5 +1,6 @@
 """Recommendation as self-play: the real nodes and tools against a simulated shopper."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -20,19 +21,24 @@ from .rehearsal import Rehearsal
 class _Turn:
     """A turn up to its act, and the turn that each act tried so far has led to."""
 
-    state: Json
+    state: bytes
+    """Pickled, since training keeps very many."""
     situation: Situation
+    is_hit: bool
     said: Utterance
     earlier: list[Exchange]
-    following: dict[str, "_Turn | None"] = field(default_factory=dict)
-
-    @property
-    def shown(self) -> list[Json]:
-        return [] if self.state["feedback"] else self.state["bus"]["items"]
+    following: dict[tuple[str, str | None], "_Turn | None"] = field(default_factory=dict)
 
 
 class Shop:
-    def __init__(self, held_out: HeldOut, simulator: str, model: Model) -> None:
+    def __init__(
+        self, held_out: HeldOut, simulator: str, model: Model, question_cost: float | None = None
+    ) -> None:
+        self.task = task = read_task("recommendation")
+        if question_cost is not None:
+            acts = dict.fromkeys(task.reward.acts, -question_cost)
+            reward = task.reward.model_copy(update={"acts": acts})
+            self.task = task.model_copy(update={"reward": reward})
         engine, scripted = held_out.engine, simulator == "scripted"
         model = "none" if scripted else model
         self.rehearsal = Rehearsal(
@@ -54,20 +60,21 @@ class Visit:
         self._start = self._start or [self._next({}, [])]
         acts, hit, (turn,) = [], False, self._start
         while turn:
-            acts.append(act := policy.choose(turn.situation))
-            hit = any(item["id"] in self._case.targets for item in turn.shown[:ITEMS])
-            if hit or len(acts) == TURNS:
+            choice = policy.choose(turn.situation)
+            act, split = turn.situation.resolved(choice)
+            acts.append(act)
+            if (hit := turn.is_hit) or len(acts) == TURNS:
                 break
-            if act not in turn.following:
-                turn.following[act] = self._after(turn, act)
-            turn = turn.following[act]
+            if (key := (act, split and split.column)) not in turn.following:
+                turn.following[key] = self._after(turn, choice)
+            turn = turn.following[key]
         # A shopper who leaves early must not look cheaper than one who stays and finds nothing.
-        task = read_task("recommendation")
+        task = self._shop.task
         value = 1.0 if hit else task.reward.turn * (TURNS + 1 - len(acts))
         return Outcome(task.rewards(acts, value), hit)
 
-    def _after(self, turn: _Turn, act: str) -> _Turn | None:
-        state = self._shop.rehearsal.answer(turn.state, turn.situation, act)
+    def _after(self, turn: _Turn, choice: str) -> _Turn | None:
+        state = self._shop.rehearsal.answer(pickle.loads(turn.state), turn.situation, choice)
         exchange = Exchange(
             said=turn.said,
             reply=state["reply"],
@@ -82,9 +89,12 @@ class Visit:
         if said.ending:
             return None
         try:
-            return _Turn(*self._shop.rehearsal.hear(state, said.text, said.request), said, earlier)
+            state, situation = self._shop.rehearsal.hear(state, said.text, said.request)
         except InputError:
             return None
+        shown = [] if state["feedback"] else state["bus"]["items"][:ITEMS]
+        is_hit = any(item["id"] in self._case.targets for item in shown)
+        return _Turn(pickle.dumps(state), situation, is_hit, said, earlier)
 
 
 def shopping_practice(
@@ -94,9 +104,10 @@ def shopping_practice(
     seed: int = 0,
     simulator: Literal["scripted", "llm"] = "scripted",
     model: Model = None,
+    question_cost: float | None = None,
 ) -> Practice:
     """About so many cases in all, from each catalog in turn. No test user is among them."""
-    shops = [Shop(held_out, simulator, model) for held_out in catalogs]
+    shops = [Shop(held_out, simulator, model, question_cost) for held_out in catalogs]
 
     def visits(count: int, group: Group) -> list[Visit]:
         each = -(-count // len(shops))

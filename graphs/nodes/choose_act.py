@@ -26,7 +26,6 @@ def situation(context: NodeContext) -> Situation:
     return situation_of(dialogue, context.catalog, search, found, forced)
 
 
-def acted(context: NodeContext, now: Situation, act: str) -> Json:
-    if act not in now.allowed:
-        raise ValueError(f"The policy chose {act!r}, but only {now.allowed} are allowed now.")
-    return {"act": act, "question": question_for(act, now, context.findings["items"])}
+def acted(context: NodeContext, now: Situation, choice: str) -> Json:
+    act, split = now.resolved(choice)
+    return {"act": act, "question": question_for(act, split, context.findings["items"])}

@@ -1,12 +1,13 @@
 """Policies pick the assistant's next dialogue act."""
 
-from .acts import DialoguePolicy, Move, Policy, Question, Situation
+from .acts import Candidate, DialoguePolicy, Move, Policy, Question, Situation
 from .loading import load_policy
 from .rules import NeverAsk, RulePolicy
 from .splits import Split, splits_of
 from .tasks import Task, read_task
 
 __all__ = [
+    "Candidate",
     "DialoguePolicy",
     "Move",
     "NeverAsk",

@@ -17,6 +17,15 @@ class Question(TypedDict):
 
 
 @dataclass(frozen=True)
+class Candidate:
+    """A question about one column."""
+
+    act: str
+    split: Split
+    signals: Mapping[str, float]
+
+
+@dataclass(frozen=True)
 class Situation:
     """`dialogue`, `allowed` and `acts` hold for any task. Most others describe a candidate bus."""
 
@@ -39,6 +48,22 @@ class Situation:
     """The task's numbers for a plug-in, each from 0 to about 1."""
     briefing: str = ""
     """The assistant's prompt in a task that has one, for policies that ask an LLM."""
+    questions: Mapping[str, Candidate] = field(default_factory=dict)
+    """By name, such as "ask_attribute:price". An act alone stands for its first."""
+
+    def resolved(self, choice: str) -> tuple[str, Split | None]:
+        """The act that a policy's choice means, and what it asks about."""
+        if choice not in self.allowed and choice not in self.questions:
+            raise ValueError(f"The policy chose {choice!r}, but only {self.allowed} are allowed.")
+        of_act = (own for own in self.questions.values() if own.act == choice)
+        question = self.questions.get(choice) or next(of_act, None)
+        return (question.act, question.split) if question else (choice, None)
+
+    @property
+    def choices(self) -> list[str]:
+        """Every different thing to do, once."""
+        asking = {own.act for own in self.questions.values()}
+        return [*(act for act in self.allowed if act not in asking), *self.questions]
 
 
 @dataclass(frozen=True)
@@ -55,7 +80,7 @@ class Move:
 
 class Policy(Protocol):
     def choose(self, situation: Situation) -> str:
-        """One of `situation.allowed`."""
+        """One of `situation.allowed`, or the name of one of `situation.questions`."""
         ...
 
 

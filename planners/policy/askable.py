@@ -9,6 +9,12 @@ from ...catalog.words import header_words, stems_of
 SAMPLED = 40
 FEW_VALUES = 30
 _NO_CHOICE = frozenset("address street postcode zip postal phone telephone email google".split())
+_OF_MANY_KINDS = frozenset("tag keyword label spec feature collection".split())
+
+
+def is_mixed(column: Column) -> bool:
+    """Whether its values may be a colour, a campaign and a kind side by side."""
+    return column.is_tags and not _OF_MANY_KINDS.isdisjoint(stems_of(column.name))
 
 
 @per_catalog
@@ -32,8 +38,6 @@ def _is_a_choice(column: Column, catalog: Catalog) -> bool:
     codes = sum(bool(re.search(r"[^\W\d]\d|\d{5}", value)) for value in values)
     if codes > len(values) / 2 and column.distinct > FEW_VALUES:
         return False
-    # A shop's tags mix colours, campaigns and kinds, so three of them are no choice.
-    is_mixed = (
-        column.is_tags and column is not schema.kind_column and "tag" in stems_of(column.name)
-    )
-    return not (is_mixed and schema.has_prose and schema.with_role("price"))
+    # A shop's tags are largely its own bookkeeping, and its other columns say the rest.
+    is_a_shop = schema.has_prose and schema.with_role("price")
+    return not (is_a_shop and is_mixed(column) and column is not schema.kind_column)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
 from .acts import Policy
@@ -21,3 +22,8 @@ class Practice:
     rollout: Callable[[Policy, Any], Outcome]
     training: Sequence[Any]
     validation: Sequence[Any]
+
+    def validate(self, policy: Policy) -> tuple[float, dict[str, float]]:
+        outcomes = [self.rollout(policy, case) for case in self.validation]
+        reward = fmean(sum(outcome.rewards) for outcome in outcomes)
+        return reward, {"success": fmean(own.success for own in outcomes), "reward": reward}

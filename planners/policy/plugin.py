@@ -1,10 +1,11 @@
 """PPDPP's plug-in: an encoder, and a head over a task's acts."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
@@ -20,10 +21,14 @@ ENCODER = "encoder"
 HIDDEN = 64
 TURNS_TOLD_APART = 10
 _MASKED = -1e9
+_OF_A_QUESTION = "question."
 
 
 class PlugIn(nn.Module):
-    """An act's score is a linear function of the text's vector plus a small network of the bus."""
+    """An act's score is a linear function of the text's vector plus a small network of the bus.
+
+    A candidate question has its act's score, plus a network of the bus and its own signals.
+    """
 
     def __init__(self, design: Design, folder: Path | None = None) -> None:
         """With a `folder` it has the weights saved there."""
@@ -31,7 +36,9 @@ class PlugIn(nn.Module):
         self.design = design
         # A tokenizer cannot serve two threads at once. A frozen encoder sees to that itself.
         self._lock = threading.Lock() if design.tuned else nullcontext()
-        self.text = self.bus = self.encoder = None
+        self.text = self.bus = self.question = self.encoder = None
+        self._of_question = [name for name in design.signals if name.startswith(_OF_A_QUESTION)]
+        self._of_bus = [name for name in design.signals if name not in self._of_question]
         if design.reads != "bus":
             if design.tuned:
                 source = folder / ENCODER if folder else design.encoder
@@ -40,43 +47,73 @@ class PlugIn(nn.Module):
                 self.encoder = frozen_encoder(design.encoder, design.tokens)
             self.text = _at_zero(nn.Linear(self.encoder.width, len(design.acts)))
         if design.reads != "text":
-            self.bus = nn.Sequential(
-                nn.Linear(len(self._numbers(Situation((), ()))), HIDDEN),
-                nn.Tanh(),
-                _at_zero(nn.Linear(HIDDEN, len(design.acts))),
-            )
+            width = len(self._numbers(Situation((), ())))
+            self.bus = _network(width, len(design.acts))
+            if self._of_question:
+                self.question = _network(width + len(design.acts) + len(self._of_question), 1)
         if folder:
             self.restore(folder)
         # A head alone is quicker where its inputs are made.
         self.to(best_device() if design.tuned else "cpu").eval()
 
+    def outputs(self, situation: Situation) -> list[str]:
+        """What each column of `forward` stands for."""
+        return [*self.design.acts, *(situation.questions if self.question else ())]
+
+    def choices(self, situation: Situation) -> list[str]:
+        """Those of its outputs that are open."""
+        open_now = situation.choices if self.question else situation.allowed
+        return [own for own in self.outputs(situation) if own in open_now]
+
     def forward(self, situations: Sequence[Situation]) -> Tensor:
-        """The log-probability of each act. One that is not allowed has none."""
+        """The log-probability of each output. One that is not open has none."""
         design, device = self.design, next(self.parameters()).device
-        barred = [[act not in own.allowed for act in design.acts] for own in situations]
-        scores = _MASKED * torch.tensor(barred, dtype=torch.float32, device=device)
+        scores = torch.zeros(len(situations), len(design.acts), device=device)
         if self.encoder and self.text:
             read = [[t for t in own.dialogue if t[0] in design.speakers] for own in situations]
             scores = scores + self.text(self.encoder(read))
         if self.bus:
-            numbers = [self._numbers(situation) for situation in situations]
-            scores = scores + self.bus(torch.tensor(numbers, dtype=torch.float32, device=device))
-        return scores.log_softmax(dim=1)
+            numbers = scores.new_tensor([self._numbers(situation) for situation in situations])
+            scores = self._with_questions(scores + self.bus(numbers), numbers, situations)
+        barred = np.full(scores.shape, _MASKED, np.float32)
+        for row, situation in zip(barred, situations, strict=True):
+            row[list(map(self.outputs(situation).index, self.choices(situation)))] = 0
+        return (scores + scores.new_tensor(barred)).log_softmax(dim=1)
+
+    def _with_questions(
+        self, scores: Tensor, numbers: Tensor, situations: Sequence[Situation]
+    ) -> Tensor:
+        found = [
+            (row, place, question)
+            for row, situation in enumerate(situations)
+            for place, question in enumerate(situation.questions.values())
+        ]
+        if not (self.question and found):
+            return scores
+        rows, places, questions = map(list, zip(*found, strict=True))
+        acts = self.design.acts
+        own = [
+            [*_centred(q.signals, self._of_question), *(act == q.act for act in acts)]
+            for q in questions
+        ]
+        gains = self.question(torch.cat([numbers[rows], numbers.new_tensor(own)], dim=1))[:, 0]
+        table = scores.new_zeros(len(situations), max(places) + 1)
+        table[rows, places] = gains + scores[rows, [acts.index(q.act) for q in questions]]
+        return torch.cat([scores, table], dim=1)
 
     def choose(self, situation: Situation) -> str:
-        known = set(situation.allowed) & set(self.design.acts)
+        known = self.choices(situation)
         if len(known) < 2:
             return known.pop() if known else situation.allowed[0]
         with self._lock, torch.no_grad():
-            return self.design.acts[int(self([situation]).argmax())]
+            return self.outputs(situation)[int(self([situation]).argmax())]
 
     def _numbers(self, situation: Situation) -> list[float]:
         acts, earlier = self.design.acts, situation.acts
         last, second_last = [*earlier[::-1], None, None][:2]
         turn = min(len(earlier), TURNS_TOLD_APART - 1)
         return [
-            # Centred and spread, so that they weigh as much as the indicators below.
-            *(4 * situation.signals.get(name, 0.5) - 2 for name in self.design.signals),
+            *_centred(situation.signals, self._of_bus),
             *(turn == own for own in range(TURNS_TOLD_APART)),
             *(act == last for act in acts),
             *(act == second_last for act in acts),
@@ -95,6 +132,15 @@ class PlugIn(nn.Module):
             self.load_state_dict(load_file(folder / WEIGHTS))
         except (OSError, SafetensorError, RuntimeError) as error:
             raise InputError(f"The plug-in at {folder} has damaged weights.") from error
+
+
+def _centred(signals: Mapping[str, float], names: list[str]) -> list[float]:
+    """And spread, so that they weigh as much as indicators."""
+    return [4 * signals.get(name, 0.5) - 2 for name in names]
+
+
+def _network(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, HIDDEN), nn.Tanh(), _at_zero(nn.Linear(HIDDEN, outputs)))
 
 
 def _at_zero(layer: nn.Linear) -> nn.Linear:

@@ -1,12 +1,12 @@
-"""The second stage: REINFORCE in self-play."""
+"""The last stage: REINFORCE in self-play."""
 
 import random
 from itertools import accumulate
-from statistics import fmean
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from .acts import Situation
 from .episodes import Practice
@@ -38,7 +38,9 @@ class _Explorer:
                 with torch.no_grad():
                     chances = self._plugin([situation])[0].exp().tolist()
                 self._chances[id(situation)] = situation, chances
-            (act,) = self._draw.choices(self._plugin.design.acts, self._chances[id(situation)][1])
+            (act,) = self._draw.choices(
+                self._plugin.outputs(situation), self._chances[id(situation)][1]
+            )
         self.choices.append((situation, act))
         return act
 
@@ -69,17 +71,18 @@ class Reinforce:
         episodes = self._play(plugin, random.Random(f"{seed} {step}"))
         situations: dict[int, Situation] = {}
         weights: dict[int, list[float]] = {}
-        acts = plugin.design.acts
         for episode, advantages in zip(episodes, _advantages(episodes), strict=True):
             for (situation, act), advantage in zip(episode.choices, advantages, strict=True):
                 if len(situation.allowed) > 1:
                     situations[id(situation)] = situation
-                    row = weights.setdefault(id(situation), [0.0] * len(acts))
-                    row[acts.index(act)] += advantage
+                    outputs = plugin.outputs(situation)
+                    row = weights.setdefault(id(situation), [0.0] * len(outputs))
+                    row[outputs.index(act)] += advantage
         if not situations:
             return torch.zeros(())
         scores = plugin(list(situations.values()))
-        gain = (scores * scores.new_tensor(list(weights.values()))).sum() / len(episodes)
+        table = pad_sequence([scores.new_tensor(row) for row in weights.values()], batch_first=True)
+        gain = (scores * table).sum() / len(episodes)
         entropy = -(scores.exp() * scores).sum(dim=1).mean()
         return -gain - ENTROPY * (1 - step / self.steps) * entropy
 
@@ -94,9 +97,7 @@ class Reinforce:
         return episodes
 
     def validate(self, plugin: PlugIn) -> tuple[float, dict[str, float]]:
-        outcomes = [self._practice.rollout(plugin, case) for case in self._practice.validation]
-        reward = fmean(sum(outcome.rewards) for outcome in outcomes)
-        return reward, {"success": fmean(own.success for own in outcomes), "reward": reward}
+        return self._practice.validate(plugin)
 
 
 def _advantages(episodes: list[_Episode]) -> list[list[float]]:

@@ -9,12 +9,13 @@ from ...tools import Findings
 from ..task import Reading, SearchState
 from ..task.request import ANSWERS
 from ..task.search import EXAMPLE, REACTION, wanted_columns
-from .acts import Question, Situation
+from .acts import Candidate, Question, Situation
 from .splits import Split, splits_of
 
 # Of the questions that can be put again about other things, on one subject.
 MOST_OF_A_KIND = 2
 MOST_DECLINED = 3
+CANDIDATES_AN_ACT = 4
 
 
 def only_act(reading: Reading, search: SearchState, found: Findings, relaxed: bool) -> str | None:
@@ -42,10 +43,12 @@ def situation_of(
     found: Findings,
     only: str | None,
 ) -> Situation:
-    splits, narrower = ([], None) if only else _splits(catalog, search, found)
+    splits, narrowers = ([], []) if only else _splits(catalog, search, found)
+    narrower = narrowers[0] if narrowers else None
+    allowed = (only,) if only else ("recommend", *_questions(search, found, splits, narrower))
     return Situation(
         dialogue=dialogue,
-        allowed=(only,) if only else ("recommend", *_questions(search, found, splits, narrower)),
+        allowed=allowed,
         candidates=found["matched"],
         confidence=found["confidence"],
         split=splits[0] if splits else None,
@@ -55,13 +58,19 @@ def situation_of(
         acts=tuple(search.acts),
         signals={} if only else _signals(search, found, splits, narrower),
         narrower=narrower,
+        questions={
+            f"{act}:{split.column}": Candidate(act, split, _question_signals(split, catalog))
+            for act, own in (("ask_attribute", splits), ("ask_narrower", narrowers))
+            if act in allowed
+            for split in own[:CANDIDATES_AN_ACT]
+        },
     )
 
 
-def question_for(act: str, situation: Situation, items: list[Record]) -> Question | None:
+def question_for(act: str, split: Split | None, items: list[Record]) -> Question | None:
     """Each suggested answer comes with the typed request that it means."""
     about, answers = {"ask_example": EXAMPLE, "ask_reaction": REACTION}.get(act), []
-    if split := {"ask_attribute": situation.split, "ask_narrower": situation.narrower}.get(act):
+    if split:
         about = split.column
         answers = [(c.label, {"conditions": [c.model_dump(mode="json")]}) for c in split.conditions]
     elif act == "ask_reaction":
@@ -80,8 +89,8 @@ def _unshown(found: Findings) -> np.ndarray:
 
 def _splits(
     catalog: Catalog, search: SearchState, found: Findings
-) -> tuple[list[Split], Split | None]:
-    """Those of the open columns, and the best of a list from which they have named a value."""
+) -> tuple[list[Split], list[Split]]:
+    """Those of the open columns, and those of lists from which they have named a value."""
     stated = wanted_columns(search.in_force(catalog.schema))
     lists = {c.name for c in catalog.schema.columns if c.kind == "list" and not c.per_variant}
     settled = {*stated, *search.asked} - (stated & lists) | set(search.declined)
@@ -94,8 +103,8 @@ def _splits(
         # Two columns, such as tags and type, can hold the same values.
         if not any(set(split.options) <= set(options) for options in search.offered)
     ]
-    narrower = next((split for split in splits if split.column in stated), None)
-    return [split for split in splits if split.column not in stated], narrower
+    narrowers = [split for split in splits if split.column in stated]
+    return [split for split in splits if split.column not in stated], narrowers
 
 
 def _questions(
@@ -139,4 +148,17 @@ def _signals(
         "narrower_bits": (narrower or none).bits / 5,
         "narrower_reach": (narrower or none).reach,
         "narrower_answerable": (narrower or none).answerable,
+    }
+
+
+def _question_signals(split: Split, catalog: Catalog) -> dict[str, float]:
+    column = catalog.schema.by_name[split.column]
+    return {
+        "question.bits": split.bits / 5,
+        "question.reach": split.reach,
+        "question.later_reach": split.later_reach,
+        "question.answerable": split.answerable,
+        "question.is_list": float(column.is_tags),
+        "question.is_range": float(not column.has_values),
+        "question.values": min(math.log10(1 + column.distinct) / 4, 1),
     }
