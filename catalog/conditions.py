@@ -94,6 +94,12 @@ class Condition(BaseModel):
         return {clause.column for clause in self.clauses}
 
     @property
+    def subjects(self) -> set[str]:
+        """Its columns, less the text or title in which a column's value is looked for as well."""
+        values = {clause.value for clause in self.clauses if clause.op == "is"}
+        return {c.column for c in self.clauses if c.op != "mentions" or c.value not in values}
+
+    @property
     def is_nested(self) -> bool:
         return any(isinstance(part, AllOf) for part in self.any_of)
 

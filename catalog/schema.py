@@ -111,6 +111,11 @@ class Schema(BaseModel):
         return any(column.is_prose for column in self.columns)
 
     @property
+    def is_a_shop(self) -> bool:
+        """Whether the items are products, with prices and descriptions."""
+        return self.has_prose and bool(self.with_role("price"))
+
+    @property
     def timeline(self) -> Column | None:
         """The column that "newer" and "from the 90s" refer to."""
         dates = (column for column in self.columns if column.kind == "date")

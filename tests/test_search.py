@@ -164,6 +164,32 @@ def test_a_name_that_was_cut_short_links_as_far_as_the_message_spells_it(
     assert ids(Shopper(store, llm_replies=False).says(message, f'ask "{name}"')) == [item]
 
 
+def test_a_name_beside_a_longer_one_keeps_its_own_item(store):
+    message, command = "compare drift and drift 20th", 'compare "drift" "drift 20th"'
+    assert ids(Shopper(store, llm_replies=False).says(message, command)) == ["board", "skis"]
+
+
+def test_a_value_that_is_also_sought_in_the_text_leaves_other_words_alone(tmp_path):
+    materials = ["Calfskin", "Calfskin", "Brass", "Brass"] + [None] * (len(GEAR) - 4)
+    settings = Settings.model_validate({"columns": {"material": {"kind": "category"}}})
+    build_catalog(gear().assign(material=materials), out=tmp_path, settings=settings)
+    shopper = Shopper(Engine.open(tmp_path), llm_replies=False)
+    shopper.says("made", 'want text = "made"')
+    turn = shopper.says("calfskin instead", 'switch material = "Calfskin"')
+    assert (turn["conditions"], ids(turn)) == (["mentions “made”", "Calfskin"], ["suede"])
+    assert shopper.says("any words", "drop text")["conditions"] == ["Calfskin"]
+
+
+def test_a_sentence_stops_counting_once_a_part_of_it_is_taken_back(store):
+    def wording(turn):
+        (step,) = (own for own in turn["trace"]["tracker"] if own["tool"] == "search")
+        return step["input"].get("wording", "")
+
+    shopper, message = Shopper(store, llm_replies=False), "something warm, no lamp"
+    assert wording(shopper.says(message, 'describe "warm"\navoid text = "lamp"')) == message
+    assert wording(shopper.says("a lamp is fine", 'drop text = "lamp"')) == ""
+
+
 def test_without_events_complements_are_of_related_and_varied_kinds(store):
     items = recommend(store, Query(goes_with=["board"], k=4))
     assert items[0]["id"] == "binding" and items[0]["reason"] == "Goes with Drift"

@@ -27,6 +27,7 @@ from ..display import out, progress, show_table, text, write_json
 
 # On average a scripted shopper is met in two steps, with eight tries in each.
 EPISODES_A_SHOPPER = 16
+# A dialogue with all its rollouts costs about as much as so many episodes.
 EPISODES_A_ROLLOUT = 6
 LLM_EPISODES = 200
 LLM_VALIDATION = 10

@@ -46,8 +46,8 @@ class Rehearsal:
         # Training keeps very many of these states, and the rest of the turn needs no candidates.
         return state | {"bus": state["bus"] | {"candidates": [], "chances": []}}, now
 
-    def answer(self, state: Json, now: Situation, act: str) -> Json:
-        after = self._after(state | acted(self._context(state), now, act), respond)
+    def answer(self, state: Json, now: Situation, choice: str) -> Json:
+        after = self._after(state | acted(self._context(state), now, choice), respond)
         return after | {"messages": [*state["messages"], *after["messages"]]}
 
     def _context(self, state: Json) -> NodeContext:

@@ -54,7 +54,8 @@ class Situation:
     def resolved(self, choice: str) -> tuple[str, Split | None]:
         """The act that a policy's choice means, and what it asks about."""
         if choice not in self.allowed and choice not in self.questions:
-            raise ValueError(f"The policy chose {choice!r}, but only {self.allowed} are allowed.")
+            known = (*self.allowed, *self.questions)
+            raise ValueError(f"The policy chose {choice!r}, but only {known} are allowed.")
         of_act = (own for own in self.questions.values() if own.act == choice)
         question = self.questions.get(choice) or next(of_act, None)
         return (question.act, question.split) if question else (choice, None)

@@ -39,5 +39,4 @@ def _is_a_choice(column: Column, catalog: Catalog) -> bool:
     if codes > len(values) / 2 and column.distinct > FEW_VALUES:
         return False
     # A shop's tags are largely its own bookkeeping, and its other columns say the rest.
-    is_a_shop = schema.has_prose and schema.with_role("price")
-    return not (is_a_shop and is_mixed(column) and column is not schema.kind_column)
+    return not (schema.is_a_shop and is_mixed(column) and column is not schema.kind_column)

@@ -137,7 +137,7 @@ def _by_value(
     values = [own for own in places if len(own) <= LONGEST_OPTION and own not in said]
     values = values[:WEIGHED_OPTIONS]
     fits = np.ones((len(values), len(values)), bool)
-    if column.is_tags and len(values) > OPTIONS:
+    if column.is_tags and values:
         held = holds[[places[value] for value in values]]
         shared = (held * chances) @ held.T
         fits &= shared < MOST_OVERLAP * np.minimum.outer(shared.diagonal(), shared.diagonal())

@@ -47,7 +47,7 @@ class Require(Command):
             new = linked.model_copy(update=strength | {"label": label})
             if self.verb == "switch":
                 wanted = [c for c in linker.search.conditions if not (c.negated or c.lasting)]
-                _drop(request, [own for own in wanted if own.id != new.id], columns=new.columns)
+                _drop(request, [own for own in wanted if own.id != new.id], columns=new.subjects)
             if all(new.id != other.id for other in request.conditions):
                 request.conditions.append(new)
 
@@ -84,9 +84,8 @@ def _drop(
     tests: Collection[Clause] = (),
 ) -> None:
     for old in conditions:
-        if old.id not in request.drop and any(
-            c.column in columns or c in tests for c in old.clauses
-        ):
+        is_meant = not old.subjects.isdisjoint(columns) or any(c in tests for c in old.clauses)
+        if is_meant and old.id not in request.drop:
             request.drop.append(old.id)
             request.conditions += without(old, columns, tests)
 
@@ -274,8 +273,9 @@ def apply_all(commands: list[Command], linker: Linker) -> Reading:
         command.apply(reading, linker)
     request, searches = reading.request, any(command.searches for command in commands)
     is_worded = all(own.columns <= {ANY_TEXT} for own in request.conditions)
+    is_worded &= len(linker.view.message) <= LONGEST_WORDING
     if request.description and is_worded and verbs <= {"describe", "want", "avoid", "never", "new"}:
-        request.wording = linker.view.message[:LONGEST_WORDING]
+        request.wording = linker.view.message
     # A choice or a count is made under the message's conditions. Other questions stand beside them.
     leading = [q for q in reading.asked if q.sql or q.intent in ("choose", "count", "values")]
     if question := next(iter(leading or ([] if searches else reading.asked)), None):

@@ -74,7 +74,7 @@ class Linker:
         item = told[0] if told and item not in told and len(words) == 1 else item
         # A reader may cut a name short: "the custom 20th" is not the Custom.
         item = self._spelt_further(words, alike) or item
-        if item is None and len(words) == 1 and catalog.schema.has_prose:
+        if item is None and len(words) == 1 and catalog.schema.is_a_shop:
             # A shop's product goes by a word of its name that few others have.
             rows = [
                 own for own in catalog.names.having(words[0]) if catalog.ids[own] in catalog.row_of
@@ -89,17 +89,15 @@ class Linker:
         return [item] if item else []
 
     def _spelt_further(self, words: list[str], alike: list[Listed]) -> str | None:
-        """The item whose title goes on from those words as the message does."""
+        """The item whose title goes on from those words as the message does each time."""
         typed, size = stems_of(self.view.message), len(words)
-        longer = [
-            typed[n : n + size + 1]
-            for n in range(len(typed) - size)
-            if typed[n : n + size] == words
-        ]
+        starts = (n for n in range(len(typed)) if typed[n : n + size] == words)
+        following = {"".join(typed[n + size : n + size + 1]) for n in starts}
+        word = following.pop() if len(following) == 1 else ""
         # A short word such as "in" or "and" goes on with many a title by chance.
-        longer = [run for run in longer if len(run[-1]) > 3 or not run[-1].isalpha()]
-        found = (own.id for own in alike if stems_of(own.title)[: size + 1] in longer)
-        return next(found, None)
+        if not word or (len(word) <= 3 and word.isalpha()):
+            return None
+        return next((o.id for o in alike if stems_of(o.title)[: size + 1] == [*words, word]), None)
 
     def calls(self, tool: str, items: list[str], given: Sequence[tuple[str, Any]]) -> list[Call]:
         return self.tools.calls(tool, items, given, self.view.said, self.search.last_call)
@@ -223,7 +221,7 @@ class Linker:
         if catalog.schema.descriptive_titles and column.role == "maker":
             # Shops often leave the brand empty, or misspell it, where the title has it.
             clauses.append(Clause(column="title", op="mentions", value=first.text))
-        if catalog.schema.has_prose and self._is_sparse(column):
+        if catalog.schema.is_a_shop and self._is_sparse(column):
             clauses.append(Clause(column=ANY_TEXT, op="mentions", value=first.text))
         is_same = stems_of(first.text) == stems_of(text) or len(values) == 1
         label = first.text if is_same else text

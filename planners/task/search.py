@@ -156,8 +156,9 @@ class SearchState(Subject):
             examples, companions = self.examples, self.goes_with
         anew = request.intent == "swap" or "describe" in request.forget
         needs = _joined(["" if anew else self.description, request.description], without=[""])
-        # One sentence stands for the description only while that is all that was described.
-        wording = request.wording if needs == [request.description] else self.wording
+        # One sentence stands for the description only while all of it holds, and nothing else.
+        earlier = "" if request.drop else self.wording
+        wording = request.wording if needs == [request.description] else earlier
         return {
             "wording": wording if len(needs) == 1 else "",
             "examples": _joined(examples, without=request.disliked),
@@ -249,7 +250,7 @@ class SearchState(Subject):
 def _replaces(new: Condition, old: Condition, schema: Schema, swap: bool = False) -> bool:
     if new.any_of == old.any_of:
         return True
-    if new.is_nested or old.is_nested or not new.columns & old.columns:
+    if new.is_nested or old.is_nested or not new.subjects & old.subjects:
         return False
     if new.preferred and not old.preferred:
         return False
