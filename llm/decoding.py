@@ -19,7 +19,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from ..errors import ModelError
 from .hardware import best_device, cpu_multiplies_integers
-from .hub import OWN_CODE_ONLY, quiet_loading
+from .hub import OWN_CODE_ONLY, loading
 from .quantizing import quantized
 
 KEPT_PROMPTS = 6
@@ -52,16 +52,16 @@ class Decoder:
     """Not safe between threads."""
 
     def __init__(self, folder: Path, adapter: Path | None = None) -> None:
-        quiet_loading()
         try:
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-            model: Any = AutoModelForCausalLM.from_pretrained(
-                folder, dtype=torch.bfloat16, **OWN_CODE_ONLY
-            )
-            if adapter:
-                from peft import PeftModel
+            with loading():
+                self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+                model: Any = AutoModelForCausalLM.from_pretrained(
+                    folder, dtype=torch.bfloat16, **OWN_CODE_ONLY
+                )
+                if adapter:
+                    from peft import PeftModel
 
-                model = PeftModel.from_pretrained(model, adapter).merge_and_unload()  # pyright: ignore
+                    model = PeftModel.from_pretrained(model, adapter).merge_and_unload()  # pyright: ignore
             self._model = model.to(best_device()).eval()
         except (OSError, ValueError, RuntimeError) as error:
             raise ModelError(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .batching import Batcher
-from .hub import OWN_CODE_ONLY, model_folder, quiet_loading
+from .hub import OWN_CODE_ONLY, loading, model_folder
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -57,14 +57,14 @@ class TextEncoder:
 
     def _load(self) -> "SentenceTransformer":
         folder = model_folder(self.name, self._pinned)
-        quiet_loading()
         from sentence_transformers import SentenceTransformer
 
         from .hardware import cpu_multiplies_bfloat16
 
-        model = SentenceTransformer(
-            str(folder), local_files_only=True, model_kwargs=dict(OWN_CODE_ONLY)
-        )
+        with loading():
+            model = SentenceTransformer(
+                str(folder), local_files_only=True, model_kwargs=dict(OWN_CODE_ONLY)
+            )
         if model.device.type == "cpu" and cpu_multiplies_bfloat16():
             model.bfloat16()
         model.max_seq_length = min(model.max_seq_length or LONGEST_TEXT, LONGEST_TEXT)

@@ -3,7 +3,9 @@
 import json
 import re
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ _FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja", "*.model"]
 # Left to itself, transformers downloads and runs GPU kernels from the hub.
 OWN_CODE_ONLY: dict[str, Any] = {"use_kernels": False}
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*", "runs/*"]
+_LOADING = threading.RLock()
 
 
 def model_folder(
@@ -87,8 +90,12 @@ def _is_whole(folder: Path) -> bool:
     return len(weights) >= shards and all((folder / name).exists() for name in settings)
 
 
-def quiet_loading() -> None:
-    from transformers.utils import logging
+@contextmanager
+def loading() -> Iterator[None]:
+    """Quietly, and one model at a time: transformers changes torch's default type meanwhile."""
+    with _LOADING:
+        from transformers.utils import logging
 
-    logging.disable_progress_bar()
-    logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        logging.set_verbosity_error()
+        yield

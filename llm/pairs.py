@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from ..errors import ModelError
-from .hub import OWN_CODE_ONLY, model_folder, quiet_loading
+from .hub import OWN_CODE_ONLY, loading, model_folder
 
 ENGLISH_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
@@ -50,7 +50,6 @@ class PairModel:
 
     def _read(self) -> tuple[Any, Any]:
         folder = model_folder(self._name)
-        quiet_loading()
         import torch
         from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
@@ -60,9 +59,10 @@ class PairModel:
         on_cpu = best_device() == "cpu"
         in_half = on_cpu and self._is_narrow and cpu_multiplies_bfloat16()
         try:
-            model: Any = AutoModelForSequenceClassification.from_pretrained(
-                folder, dtype=torch.bfloat16 if in_half else torch.float32, **OWN_CODE_ONLY
-            )
+            with loading():
+                model: Any = AutoModelForSequenceClassification.from_pretrained(
+                    folder, dtype=torch.bfloat16 if in_half else torch.float32, **OWN_CODE_ONLY
+                )
             if on_cpu and not in_half and cpu_multiplies_integers():
                 quantized(model.base_model.encoder.layer)
             return AutoTokenizer.from_pretrained(folder), model.to(best_device()).eval()

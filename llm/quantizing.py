@@ -37,7 +37,7 @@ class IntegerLinear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         weights = torch.empty(linear.weight.shape, dtype=torch.int8)
-        self._scales = torch.empty(len(weights))
+        self._scales = torch.empty(len(weights), dtype=torch.float32)
         self._rotation = rotation_for(linear.in_features)
         for start in range(0, len(weights), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .hub import OWN_CODE_ONLY, quiet_loading
+from .hub import OWN_CODE_ONLY, loading
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -51,7 +51,6 @@ class Tuner:
 
         from .hardware import best_device, cpu_multiplies_bfloat16
 
-        quiet_loading()
         torch.manual_seed(recipe.seed)
         self._recipe, self._device = recipe, best_device()
         self._is_quick = self._device == "cuda" or cpu_multiplies_bfloat16()
@@ -59,9 +58,10 @@ class Tuner:
         dtype = torch.bfloat16 if self._is_quick else torch.float32
         # On a CPU, the fused kernel is the slower one under a mask.
         attention = "eager" if self._device == "cpu" else "sdpa"
-        model: Any = AutoModelForCausalLM.from_pretrained(
-            base, dtype=dtype, attn_implementation=attention, **OWN_CODE_ONLY
-        )
+        with loading():
+            model: Any = AutoModelForCausalLM.from_pretrained(
+                base, dtype=dtype, attn_implementation=attention, **OWN_CODE_ONLY
+            )
         if start:
             model = peft.PeftModel.from_pretrained(model, start, is_trainable=True)
         else:

@@ -4,6 +4,7 @@ import xml.etree.ElementTree as ET
 from pathlib import Path
 
 import pytest
+import torch
 from rechain.errors import InputError
 from rechain.planners.policy import Candidate, Situation, Split, Task, load_policy, read_task
 from rechain.planners.policy.design import Design
@@ -82,6 +83,16 @@ def test_a_plug_in_that_knows_no_candidate_questions_still_picks_acts(engine):
     stored = Path(__file__).parent / "stored" / "plugin-1"
     turn = Shopper(engine, policy=stored).says("a drama", 'want genres = "Drama"')
     assert turn["act"].startswith("ask_") and turn["question"]
+
+
+def test_a_plug_in_loads_while_an_llm_has_changed_the_default_type():
+    situation = Situation((), ("recommend", "ask_example"))
+    torch.set_default_dtype(torch.bfloat16)
+    try:
+        meanwhile = (policy := load_policy()).choose(situation)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert meanwhile == policy.choose(situation) == load_policy().choose(situation)
 
 
 def test_a_killed_training_ends_as_an_unbroken_one(tmp_path):

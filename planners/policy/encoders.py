@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from ...errors import ModelError
 from ...llm.batching import Batcher
 from ...llm.hardware import best_device, cpu_multiplies_bfloat16
-from ...llm.hub import OWN_CODE_ONLY, model_folder, quiet_loading
+from ...llm.hub import OWN_CODE_ONLY, loading, model_folder
 from .cases import Dialogue, as_script
 
 MOST_TURNS = 8
@@ -28,16 +28,16 @@ class Encoder(nn.Module):
     def __init__(self, name: str | Path, tokens: int, with_weights: bool = True) -> None:
         super().__init__()
         folder = model_folder(str(name)) if with_weights else name
-        quiet_loading()
         from transformers import AutoConfig, AutoModel, AutoTokenizer
 
         try:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, truncation_side="left")
-            self.model: Any = (
-                AutoModel.from_pretrained(folder, dtype=torch.float32, **OWN_CODE_ONLY)
-                if with_weights
-                else AutoModel.from_config(AutoConfig.from_pretrained(folder))
-            )
+            with loading():
+                self.tokenizer: Any = AutoTokenizer.from_pretrained(folder, truncation_side="left")
+                self.model: Any = (
+                    AutoModel.from_pretrained(folder, dtype=torch.float32, **OWN_CODE_ONLY)
+                    if with_weights
+                    else AutoModel.from_config(AutoConfig.from_pretrained(folder))
+                )
         except (OSError, ValueError) as error:
             raise ModelError(
                 f"Cannot load the encoder {name}: {str(error).splitlines()[0]}"

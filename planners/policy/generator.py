@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from ...errors import ModelError
 from ...llm.hardware import best_device
-from ...llm.hub import OWN_CODE_ONLY, model_folder, quiet_loading
+from ...llm.hub import OWN_CODE_ONLY, loading, model_folder
 from .acts import Move, Situation
 
 CONTEXT_TOKENS = 400
@@ -18,12 +18,12 @@ REPLY_TOKENS = 40
 class Generator:
     def __init__(self, name: str) -> None:
         folder, self._lock = model_folder(name), threading.Lock()
-        quiet_loading()
         try:
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
-            model: Any = AutoModelForCausalLM.from_pretrained(
-                folder, dtype=torch.float32, **OWN_CODE_ONLY
-            )
+            with loading():
+                self._tokenizer: Any = AutoTokenizer.from_pretrained(folder)
+                model: Any = AutoModelForCausalLM.from_pretrained(
+                    folder, dtype=torch.float32, **OWN_CODE_ONLY
+                )
         except (OSError, ValueError) as error:
             raise ModelError(
                 f"Cannot load the generator {name}: {str(error).splitlines()[0]}"

@@ -51,6 +51,8 @@ class PlugIn(nn.Module):
             self.bus = _network(width, len(design.acts))
             if self._of_question:
                 self.question = _network(width + len(design.acts) + len(self._of_question), 1)
+        # Another thread may be loading an LLM, which changes the default type.
+        self.float()
         if folder:
             self.restore(folder)
         # A head alone is quicker where its inputs are made.
@@ -67,8 +69,8 @@ class PlugIn(nn.Module):
 
     def forward(self, situations: Sequence[Situation]) -> Tensor:
         """The log-probability of each output. One that is not open has none."""
-        design, device = self.design, next(self.parameters()).device
-        scores = torch.zeros(len(situations), len(design.acts), device=device)
+        design = self.design
+        scores = next(self.parameters()).new_zeros(len(situations), len(design.acts))
         if self.encoder and self.text:
             read = [[t for t in own.dialogue if t[0] in design.speakers] for own in situations]
             scores = scores + self.text(self.encoder(read))
