@@ -32,7 +32,19 @@ LONGEST_PAIR = 80
 # A share of the words and a cosine that together make a match close.
 CLOSE = ((0.55, 0.0), (0.2, 0.5), (0.0, 0.7))
 KINDS_COMPARED = 96
-IS_A_KIND = 0.12
+IS_A_KIND = 0.3
+# Asked for kinds of "cropped" or "hood", the entailment model accepts trousers and jackets.
+_SUBSTANCES = ("a food ingredient", "a meat", "a raw material", "an animal fibre", "a chemical")
+_OTHERS = (
+    "a style",
+    "a shape",
+    "a feature",
+    "a feel",
+    "a pattern",
+    "a device",
+    "a garment",
+    "a way of cooking",
+)
 _BLOCK = 8192
 _LOG = logging.getLogger("rechain")
 
@@ -149,7 +161,14 @@ class TextSearch:
         closest = max(passages, key=lambda own: len(terms.intersection(terms_of(own))), default="")
         return ". ".join(filter(None, [*parts, closest[:160]]))
 
+    def _is_a_substance(self, thing: str) -> bool:
+        encode = self._catalog.encoder.encode
+        cosines = encode([*_SUBSTANCES, *_OTHERS]) @ encode([thing, f"{thing}s"]).T
+        return bool((cosines.argmax(axis=0) < len(_SUBSTANCES)).any())
+
     def _kinds_of(self, thing: str) -> tuple[str, ...]:
+        if not self._is_a_substance(thing):
+            return ()
         catalog, words = self._catalog, self.keywords.words[:WORDS_WITH_VECTORS]
         if self._word_vectors is None:
             self._word_vectors = catalog.encoder.encode(words)

@@ -118,6 +118,19 @@ def test_what_is_ruled_out_takes_its_kinds_with_it(tmp_path, thing, gone):
     assert "a listing may not name everything" in turn["reply"]
 
 
+@pytest.mark.parametrize(("thing", "gone"), [("cropped", "short"), ("hood", "parka")])
+def test_a_style_or_part_that_is_ruled_out_takes_nothing_else_with_it(tmp_path, thing, gone):
+    clothes = {
+        "short": "Cropped trousers in grey",
+        "long": "High waisted pants with a belted trim",
+        "parka": "Parka with a hood",
+        "shell": "Lined shell jackets that fit over a helmet",
+    }
+    build_catalog(pd.DataFrame(clothes.items(), columns=["id", "title"]), out=tmp_path)
+    shopper = Shopper(Engine.open(tmp_path), llm_replies=False)
+    assert set(ids(shopper.says(f"no {thing}", f'avoid text = "{thing}"'))) == {*clothes} - {gone}
+
+
 @pytest.mark.parametrize(
     ("word", "listing", "has_it"),
     [
