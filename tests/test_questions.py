@@ -81,6 +81,12 @@ def lamps(folder, **columns):
     return Shopper(Engine.open(folder), policy=Prefers("ask_attribute"), llm_replies=False)
 
 
+def test_without_events_a_varied_list_is_not_taken_for_a_sure_one(northfell):
+    watcher = Prefers()
+    typed(Shopper(Engine.open(northfell), policy=watcher), {"intent": "find"})
+    assert watcher.seen[0].confidence == pytest.approx(5 / watcher.seen[0].candidates)
+
+
 def test_mixed_tags_are_asked_about_by_options_of_one_kind_and_not_by_their_header(tmp_path):
     colours, others = ["black", "white", "red", "blue"], ["parts", "clearance", "outdoor"]
     tags = [f"{colours[n % 4]}|{others[n % 3]}" for n in range(60)]

@@ -46,7 +46,9 @@ def findings(
         rows = catalog.rows_of(asked).tolist() or _rows_named(bus.facts or [], catalog)
         records = catalog.fetch(row for row in rows if row in bus.rows)
         items = [record | {"reason": ASKED_ABOUT, "because": None} for record in records]
-    chances = softmax(scores).tolist() if scores is not None and items else []
+    chances = []
+    if scores is not None and items:
+        chances = softmax(scores * _is_informed(engine, bus)).tolist()
     return {
         "tracker": list(bus.tracker),
         "matched": bus.matched,
@@ -60,6 +62,12 @@ def findings(
             n for n, own in bus.preferred.items() if not np.isin(bus.rows[:count], own).all()
         ],
     }
+
+
+def _is_informed(engine: Engine, bus: Bus) -> bool:
+    """Without events or a need, the order is only for variety, and any item is as likely."""
+    given = (bus.description, bus.liked, bus.examples, bus.companions)
+    return any(map(len, given)) or "sasrec" in engine.ranker.parts
 
 
 def _rows_named(facts: list[Record], catalog: Catalog) -> list[int]:
