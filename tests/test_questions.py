@@ -96,6 +96,28 @@ def test_mixed_tags_are_asked_about_by_options_of_one_kind_and_not_by_their_head
     assert "tags" not in turn["reply"].rpartition(". ")[2]
 
 
+def test_without_events_no_favourite_is_asked_for(northfell):
+    turn = typed(Shopper(Engine.open(northfell), policy=Prefers("ask_example")), {"intent": "find"})
+    assert turn["act"] == "recommend"
+
+
+def test_a_shade_is_not_offered_beside_its_colour(build):
+    colours = ["Black", "True Black", "Black", "True Black", "Red", "Grey"] * 2
+    rows = "".join(f"cap-{n},Cap {n},Color,{own},9\n" for n, own in enumerate(colours))
+    catalog = build(f"Handle,Title,Option1 Name,Option1 Value,Variant Price\n{rows}")
+    (split,) = splits_of(catalog, catalog.offered, np.ones(12), (), 5)
+    assert split.options == ("Black", "Red", "Grey")
+
+
+def test_people_are_asked_about_only_where_a_few_stand_out(build):
+    def asked(people):
+        rows = "".join(f"{n},Tale {n},Ann {n % people}|Bo {n % people}\n" for n in range(80))
+        catalog = build(f"id,title,authors\n{rows}")
+        return [split.column for split in splits_of(catalog, catalog.offered, np.ones(80), (), 5)]
+
+    assert (asked(5), asked(40)) == (["authors"], [])
+
+
 def test_a_value_is_not_offered_beside_one_that_it_always_comes_with(tmp_path):
     paths = ["Indoor|Desk", "Indoor|Desk", "Indoor|Floor", "Garden|Solar", "Workshop|Clamp"]
     turn = typed(lamps(tmp_path, categories=paths * 12), {"intent": "find"})

@@ -45,7 +45,8 @@ def situation_of(
 ) -> Situation:
     splits, narrowers = ([], []) if only else _splits(catalog, search, found)
     narrower = narrowers[0] if narrowers else None
-    allowed = (only,) if only else ("recommend", *_questions(search, found, splits, narrower))
+    asking = _questions(catalog, search, found, splits, narrower)
+    allowed = (only,) if only else ("recommend", *asking)
     return Situation(
         dialogue=dialogue,
         allowed=allowed,
@@ -92,7 +93,8 @@ def _splits(
 ) -> tuple[list[Split], list[Split]]:
     """Those of the open columns, and those of lists from which they have named a value."""
     stated = wanted_columns(search.in_force(catalog.schema))
-    lists = {c.name for c in catalog.schema.columns if c.kind == "list" and not c.per_variant}
+    # After one actor, a question about others sounds as if it had not been heard.
+    lists = {c.name for c in catalog.schema.columns if c.is_tags and not c.role}
     settled = {*stated, *search.asked} - (stated & lists) | set(search.declined)
     listed = len(found["items"])
     rows = catalog.rows_of(found["candidates"][listed:])
@@ -108,7 +110,11 @@ def _splits(
 
 
 def _questions(
-    search: SearchState, found: Findings, splits: list[Split], narrower: Split | None
+    catalog: Catalog,
+    search: SearchState,
+    found: Findings,
+    splits: list[Split],
+    narrower: Split | None,
 ) -> list[str]:
     shown = [item["id"] for item in found["items"]]
     reacted = REACTION in search.declined or (
@@ -117,7 +123,10 @@ def _questions(
     open_to = {
         "ask_attribute": bool(splits),
         "ask_narrower": narrower and search.acts.count("ask_narrower") < MOST_OF_A_KIND,
-        "ask_example": not (search.liked or search.examples) and EXAMPLE not in search.asked,
+        # Only other shoppers' likes can turn a favourite into a taste.
+        "ask_example": catalog.manifest.report.likes
+        and not (search.liked or search.examples)
+        and EXAMPLE not in search.asked,
         "ask_reaction": len(shown) > 1
         and not reacted
         and search.acts.count("ask_reaction") < MOST_OF_A_KIND,

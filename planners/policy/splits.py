@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ...catalog import Catalog, Clause, Column, Condition, Rows
+from ...catalog.words import stems_of
 from .askable import askable_columns, is_mixed
 
 OPTIONS = 3
@@ -24,6 +25,8 @@ ALIKE = 0.42
 MOST_OVERLAP = 0.9
 # Sizes and makers mean little until so much of what is likely is of one kind.
 ONE_KIND = 0.6
+# Three people who are in fewer of the likely items than this are an arbitrary pick.
+FEWEST_WITH_A_NAME = 0.2
 # People give a budget loosely.
 PRICE_RANGE = 0.25
 
@@ -144,7 +147,17 @@ def _by_value(
     if is_mixed(column):
         vectors = catalog.values.vectors_of(name, values)
         fits &= vectors @ vectors.T >= ALIKE
-    return holds, holds, [_option(values[n], column, op="is", value=values[n]) for n in _set(fits)]
+    if column.is_option:
+        # Black covers True Black.
+        words = [set(stems_of(value)) for value in values]
+        fits &= np.array([[not (a <= b or b <= a) for a in words] for b in words], bool).reshape(
+            fits.shape
+        )
+    chosen = [values[n] for n in _set(fits)]
+    covered = holds[[places[value] for value in chosen]].any(axis=0) @ chances
+    if column.kind == "list" and column.role and covered < FEWEST_WITH_A_NAME:
+        chosen = []
+    return holds, holds, [_option(value, column, op="is", value=value) for value in chosen]
 
 
 def _set(fits: np.ndarray) -> list[int]:
