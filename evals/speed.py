@@ -120,7 +120,11 @@ def _search(engine: Engine, random: np.random.Generator) -> dict[str, float]:
     items = catalog.fetch(random.integers(len(catalog.ids), size=TURNS + 1))
     queries = [" ".join([*item["title"].split()[:3], item["categories"][0]]) for item in items]
     whole = (partial(recommend, engine, Query(description=own)) for own in queries)
-    alone = (partial(index.retrieve, [terms_of(q)], k=10, show_progress=False) for q in queries)
+
+    def retrieve(query: str) -> None:
+        index.retrieve([terms_of(query)], k=10, show_progress=False)
+
+    alone = (partial(retrieve, own) for own in queries)
     times = {"search_ms": _milliseconds(whole), "bm25s_ms": _milliseconds(alone)}
     return {name: median(own[1:]) for name, own in times.items()}
 

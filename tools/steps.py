@@ -215,9 +215,8 @@ class Rank(_Step):
         if len(liked) or "sasrec" in engine.ranker.parts:
             return scores
         # A few events leave most items tied.
-        return scores + np.float32(0.001 if scores.any() else 1) * engine.assortment.showcase(
-            bus.rows
-        )
+        variety = (0.001 if scores.any() else 1) * engine.assortment.showcase(bus.rows)
+        return (scores + variety).astype(np.float32)
 
 
 Step = Annotated[

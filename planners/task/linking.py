@@ -76,10 +76,9 @@ class Linker:
         item = self._spelt_further(words, alike) or item
         if item is None and len(words) == 1 and catalog.schema.is_a_shop:
             # A shop's product goes by a word of its name that few others have.
-            rows = [
-                own for own in catalog.names.having(words[0]) if catalog.ids[own] in catalog.row_of
-            ]
-            item = catalog.ids[rows[0]] if 0 < len(rows) <= FEW_NAMESAKES else None
+            having: list[str] = catalog.ids[catalog.names.having(words[0])].tolist()
+            having = [own for own in having if own in catalog.row_of]
+            item = having[0] if 0 < len(having) <= FEW_NAMESAKES else None
         if all(item != own.id for own in offered) and not spells(self.view.said, name):
             if item is None or not self.reading.language:
                 raise RefusedError("no such item", f'The shopper did not name "{name}".')
