@@ -105,7 +105,7 @@ def test_items_stream_first_and_then_only_the_reply(engine):
         script={"planner": ['want genres = "Drama"'], "responder": ["Try [1]. Or [2]."]}
     )
     events = list(
-        build_agent(engine, model=model).stream(
+        build_agent(engine, model=model, policy="rule").stream(
             {"messages": [("user", "a drama")]}, stream_mode=["custom", "messages", "values"]
         )
     )
