@@ -44,6 +44,11 @@ class Column(BaseModel):
         return self.kind == "list" and not self.per_variant
 
     @property
+    def is_plain_list(self) -> bool:
+        """Such as genres or tags, and not a list of people."""
+        return self.is_tags and not self.role
+
+    @property
     def is_option(self) -> bool:
         """Such as a variant's size or colour."""
         return self.per_variant and self.has_values

@@ -114,7 +114,7 @@ def _ask(brief: Brief, outcome: Outcome, question: Question, say: Phrasebook) ->
     act, schema = outcome.act, outcome.catalog.schema
     column = schema.by_name.get(question["about"])
     about = "decade" if column and column is schema.timeline else spoken(question["about"])
-    if column and column.is_tags and not column.role:
+    if column and column.is_plain_list:
         # A list's header, such as "tags", says less than its values do.
         act, about = "ask_narrower", "one"
     options = question["options"] if act != "ask_reaction" else []

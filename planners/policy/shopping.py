@@ -45,8 +45,9 @@ def situation_of(
 ) -> Situation:
     splits, narrowers = ([], []) if only else _splits(catalog, search, found)
     narrower = narrowers[0] if narrowers else None
-    asking = _questions(catalog, search, found, splits, narrower)
-    allowed = (only,) if only else ("recommend", *asking)
+    allowed = (
+        (only,) if only else ("recommend", *_questions(catalog, search, found, splits, narrower))
+    )
     return Situation(
         dialogue=dialogue,
         allowed=allowed,
@@ -94,7 +95,7 @@ def _splits(
     """Those of the open columns, and those of lists from which they have named a value."""
     stated = wanted_columns(search.in_force(catalog.schema))
     # After one actor, a question about others sounds as if it had not been heard.
-    lists = {c.name for c in catalog.schema.columns if c.is_tags and not c.role}
+    lists = {c.name for c in catalog.schema.columns if c.is_plain_list}
     settled = {*stated, *search.asked} - (stated & lists) | set(search.declined)
     listed = len(found["items"])
     rows = catalog.rows_of(found["candidates"][listed:])

@@ -139,25 +139,32 @@ def _by_value(
     holds, places = _holding(telling, chances)
     values = [own for own in places if len(own) <= LONGEST_OPTION and own not in said]
     values = values[:WEIGHED_OPTIONS]
+    held = holds[[places[value] for value in values]]
+    chosen = _set(_fits(catalog, column, values, held, chances))
+    is_of_people = column.kind == "list" and column.role
+    if is_of_people and held[chosen].any(axis=0) @ chances < FEWEST_WITH_A_NAME:
+        chosen = []
+    return holds, holds, [_option(values[n], column, op="is", value=values[n]) for n in chosen]
+
+
+def _fits(
+    catalog: Catalog, column: Column, values: list[str], held: np.ndarray, chances: np.ndarray
+) -> np.ndarray:
+    """For each two values, whether they can be offered side by side."""
     fits = np.ones((len(values), len(values)), bool)
-    if column.is_tags and values:
-        held = holds[[places[value] for value in values]]
+    if not values:
+        return fits
+    if column.is_tags:
         shared = (held * chances) @ held.T
         fits &= shared < MOST_OVERLAP * np.minimum.outer(shared.diagonal(), shared.diagonal())
     if is_mixed(column):
-        vectors = catalog.values.vectors_of(name, values)
+        vectors = catalog.values.vectors_of(column.name, values)
         fits &= vectors @ vectors.T >= ALIKE
     if column.is_option:
         # Black covers True Black.
         words = [set(stems_of(value)) for value in values]
-        fits &= np.array([[not (a <= b or b <= a) for a in words] for b in words], bool).reshape(
-            fits.shape
-        )
-    chosen = [values[n] for n in _set(fits)]
-    covered = holds[[places[value] for value in chosen]].any(axis=0) @ chances
-    if column.kind == "list" and column.role and covered < FEWEST_WITH_A_NAME:
-        chosen = []
-    return holds, holds, [_option(value, column, op="is", value=value) for value in chosen]
+        fits &= np.array([[not (a <= b or b <= a) for a in words] for b in words])
+    return fits
 
 
 def _set(fits: np.ndarray) -> list[int]:

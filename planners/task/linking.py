@@ -175,8 +175,7 @@ class Linker:
 
     def _as_a_tag(self, text: str) -> list[Value]:
         """Catalogs keep their narrower kinds among the tags."""
-        lists = (c for c in self.catalog.schema.columns if c.kind == "list")
-        tags = (c.name for c in lists if not (c.role or c.per_variant))
+        tags = (c.name for c in self.catalog.schema.columns if c.is_plain_list)
         found = (own for name in tags for own in self.catalog.values.named(name, text))
         return [own for own in found if "".join(stems_of(own.text)) == "".join(stems_of(text))][:1]
 
